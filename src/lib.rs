@@ -1,0 +1,1 @@
+//! Proved bounds on the samples and neurons that a network needs for a given error.

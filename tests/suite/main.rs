@@ -1,0 +1,1 @@
+//! The integration tests, as one program so that they link once.
