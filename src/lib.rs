@@ -1,1 +1,3 @@
 //! Proved bounds on the samples and neurons that a network needs for a given error.
+
+pub mod number;

@@ -1,0 +1,40 @@
+//! Arithmetic whose results contain the true value.
+//!
+//! Scalars are [`Ball`] over rug and [`Ball64`] over binary64. Large jobs use ordinary
+//! floating-point blocks with an error bound that is known in advance. The rounding mode is never
+//! switched, and the platform's `exp` is never used.
+
+mod ball;
+mod ball64;
+mod decimal;
+pub mod simd;
+
+pub use ball::Ball;
+pub use ball64::Ball64;
+pub use decimal::{Rounding, decimal, exact_decimal, round_to_digits};
+
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+/// The unit roundoff of binary64: one operation has at most this relative error.
+pub const ROUNDOFF: f64 = f64::EPSILON / 2.0;
+
+/// A set of real numbers that each operation maps to a superset of the exact results.
+pub trait Enclosure:
+    Clone
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
+    /// An enclosure of `ball`.
+    fn from_ball(ball: Ball) -> Self;
+
+    /// The same set, over rug.
+    fn to_ball(&self) -> Ball;
+
+    /// Applies any function that [`Ball`] has, as in `x.map(Ball::sin)`.
+    fn map(&self, function: impl FnOnce(&Ball) -> Ball) -> Self {
+        Self::from_ball(function(&self.to_ball()))
+    }
+}
