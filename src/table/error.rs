@@ -1,0 +1,65 @@
+//! What can go wrong with a table.
+
+use std::io;
+
+/// A file that cannot be read or written, with the place and the cause.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The system would not give the file's bytes.
+    #[error("cannot read {file}: {cause}")]
+    Read {
+        /// The file's name.
+        file: String,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The system would not take the file's bytes.
+    #[error("cannot write {file}: {cause}")]
+    Write {
+        /// The file's name.
+        file: String,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The table as a whole does not serve: it is empty, say, or lacks a column.
+    #[error("{file}: {cause}")]
+    Table {
+        /// The file's name.
+        file: String,
+        /// What is wrong.
+        cause: String,
+    },
+    /// One row is malformed.
+    #[error("{file}, line {line}: {cause}")]
+    Row {
+        /// The file's name.
+        file: String,
+        /// The row's first line, from 1.
+        line: u64,
+        /// What is wrong.
+        cause: String,
+    },
+    /// One cell does not hold what is needed.
+    #[error("{file}, line {line}, column `{column}`: {cause}")]
+    Cell {
+        /// The file's name.
+        file: String,
+        /// The row's first line, from 1.
+        line: u64,
+        /// The column's name.
+        column: String,
+        /// What is wrong.
+        cause: String,
+    },
+}
+
+/// A user's text as a message shows it: short, and on one line.
+pub(super) fn clipped(text: &str) -> String {
+    const SHOWN: usize = 60;
+    let printable = |c: char| if c.is_control() { ' ' } else { c };
+    let mut shown: String = text.chars().take(SHOWN).map(printable).collect();
+    if text.chars().nth(SHOWN).is_some() {
+        shown.push('…');
+    }
+    shown
+}

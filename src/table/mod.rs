@@ -1,0 +1,32 @@
+//! CSV files in and out: read as people save them, written so that nothing is lost.
+//!
+//! ```
+//! use rbf_bounds::table::Reader;
+//!
+//! let mut table = Reader::new("runs.csv", "Time;Flow rate\n0;1,5\n1;2,25\n".as_bytes())?;
+//! let flow = table.column("flow_rate")?;
+//! let mut total = 0.0;
+//! while let Some(row) = table.next_row()? {
+//!     total += row.number(flow)?;
+//! }
+//! assert_eq!(total, 3.75);
+//! # Ok::<(), rbf_bounds::table::Error>(())
+//! ```
+
+mod cell;
+mod date;
+mod decode;
+mod error;
+mod layout;
+mod names;
+mod reader;
+mod row;
+mod samples;
+mod writer;
+
+pub use error::Error;
+pub use layout::ColumnKind;
+pub use reader::Reader;
+pub use row::Row;
+pub use samples::Samples;
+pub use writer::{Writer, write_atomically};

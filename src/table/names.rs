@@ -1,0 +1,57 @@
+//! Matches column names as people type them.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::error::clipped;
+
+const LISTED_NAMES: usize = 20;
+
+fn without_case(name: &str) -> String {
+    name.trim().nfkc().flat_map(char::to_lowercase).collect()
+}
+
+fn without_spacing(name: &str) -> String {
+    without_case(name).replace(|c: char| c.is_whitespace() || "_-.#".contains(c), "")
+}
+
+/// The columns that match best: exactly, else in any letter case, else with any spacing too.
+pub(super) fn matches(names: &[String], wanted: &str) -> Vec<usize> {
+    let keys: [fn(&str) -> String; 3] =
+        [|name| name.trim().to_owned(), without_case, without_spacing];
+    let matching = |key: &fn(&str) -> String| -> Vec<usize> {
+        let wanted = key(wanted);
+        let agrees = |&index: &usize| !wanted.is_empty() && key(&names[index]) == wanted;
+        (0..names.len()).filter(agrees).collect()
+    };
+    keys.iter().map(matching).find(|found| !found.is_empty()).unwrap_or_default()
+}
+
+/// Says that no column is called `wanted`, and what there is instead.
+pub(super) fn not_found(names: &[String], wanted: &str) -> String {
+    let key = without_spacing(&clipped(wanted));
+    let likeness = |name: &String| strsim::jaro_winkler(&without_spacing(&clipped(name)), &key);
+    let nearest = names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let hint = match nearest.filter(|name| likeness(name) > 0.8) {
+        Some(name) => format!("did you mean `{}`? The", clipped(name)),
+        None => "the".to_owned(),
+    };
+    let quoted = names.iter().take(LISTED_NAMES).map(|name| format!("`{}`", clipped(name)));
+    let listed = quoted.collect::<Vec<_>>().join(", ");
+    let more = if names.len() > LISTED_NAMES { ", …" } else { "" };
+    format!("no column is named `{}`; {hint} columns are {listed}{more}", clipped(wanted))
+}
+
+/// Splits a list at its commas, except for those that belong to a column's name.
+pub(super) fn split_list(names: &[String], list: &str) -> Vec<String> {
+    let pieces: Vec<&str> = list.split(',').collect();
+    let longest = names.iter().map(|name| name.split(',').count()).max().unwrap_or(1);
+    let mut wanted = Vec::new();
+    let mut rest = &pieces[..];
+    while !rest.is_empty() {
+        let is_name = |&count: &usize| !matches(names, &rest[..count].join(",")).is_empty();
+        let count = (2..=longest.min(rest.len())).rev().find(is_name).unwrap_or(1);
+        wanted.push(rest[..count].join(","));
+        rest = &rest[count..];
+    }
+    wanted
+}

@@ -1,0 +1,154 @@
+//! One row's cells as text, as floats and as exact rationals.
+
+use std::borrow::Cow;
+
+use rug::{Integer, Rational};
+
+use super::cell::{Cell, Mark, unguarded};
+use super::error::{Error, clipped};
+use super::layout::ColumnKind;
+use super::reader::{NOT_UNICODE, Reader};
+
+/// The most digits, and the largest power of ten, in a cell that is read exactly.
+const EXACT_DIGITS: u32 = 10_000;
+
+/// A row of a [`Reader`]. Columns count from 0, and asking for one past the last is a panic.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    reader: &'a Reader<'a>,
+}
+
+impl<'a> Row<'a> {
+    pub(super) fn new(reader: &'a Reader<'a>) -> Self {
+        Self { reader }
+    }
+
+    /// The line of the file on which the row starts, from 1.
+    pub fn line(&self) -> u64 {
+        self.reader.current.number()
+    }
+
+    /// The cell's text, fit to be copied to a [`Writer`](super::Writer): as the file has it, except
+    /// that a number saved with a decimal comma or in groups is spelled plainly.
+    pub fn text(&self, column: usize) -> Result<Cow<'a, str>, Error> {
+        let text = &self.reader.current.record[column];
+        if self.reader.is_damaged(text) {
+            return Err(self.error(column, NOT_UNICODE));
+        }
+        if self.reader.kind(column) == ColumnKind::Number
+            && (text.contains(',') || self.mark(column) == Some(Mark::Comma))
+            && let Cell::Number(plain, _) = self.cell(column)
+        {
+            return Ok(Cow::Owned(plain));
+        }
+        Ok(Cow::Borrowed(unguarded(text)))
+    }
+
+    /// The finite number in a cell. A date gives its days since 1970-01-01.
+    pub fn number(&self, column: usize) -> Result<f64, Error> {
+        let number = self.optional_number(column)?;
+        number.ok_or_else(|| self.unreadable(column, &Cell::Missing))
+    }
+
+    /// As [`number`](Self::number), but `None` for a missing value: a blank, `NA`, `NaN`, `inf`
+    /// or the like.
+    pub fn optional_number(&self, column: usize) -> Result<Option<f64>, Error> {
+        let is_date = self.reader.kind(column) == ColumnKind::Date;
+        if !is_date
+            && self.mark(column) == Some(Mark::Point)
+            && let Ok(value) = self.reader.current.record[column].parse::<f64>()
+            && value.is_finite()
+        {
+            return Ok(Some(value));
+        }
+        match self.cell(column) {
+            Cell::Missing => Ok(None),
+            Cell::Date(moment) if is_date => Ok(Some(moment.days())),
+            Cell::Number(plain, _) if !is_date => match plain.parse::<f64>() {
+                Ok(value) if value.is_finite() => Ok(Some(value)),
+                _ => Err(self
+                    .error(column, format!("`{}` is past the limit of 1.8e308", clipped(&plain)))),
+            },
+            other => Err(self.unreadable(column, &other)),
+        }
+    }
+
+    /// The exact rational that the cell spells: `0.1` is 1/10.
+    pub fn exact(&self, column: usize) -> Result<Rational, Error> {
+        let is_date = self.reader.kind(column) == ColumnKind::Date;
+        match self.cell(column) {
+            Cell::Date(moment) if is_date => Ok(moment.exact_days()),
+            Cell::Number(plain, _) if !is_date => exact_decimal(&plain).ok_or_else(|| {
+                let limit = format!("the limit of {EXACT_DIGITS} on digits and on the exponent");
+                self.error(column, format!("`{}` is past {limit}", clipped(&plain)))
+            }),
+            other => Err(self.unreadable(column, &other)),
+        }
+    }
+
+    /// An error that names this row and `column`, for a value that the caller cannot use.
+    pub fn error(&self, column: usize, cause: impl Into<String>) -> Error {
+        Error::Cell {
+            file: self.reader.file.clone(),
+            line: self.line(),
+            column: clipped(&self.reader.names()[column]),
+            cause: cause.into(),
+        }
+    }
+
+    /// An error that names this row.
+    pub fn row_error(&self, cause: impl Into<String>) -> Error {
+        Error::Row { file: self.reader.file.clone(), line: self.line(), cause: cause.into() }
+    }
+
+    fn mark(&self, column: usize) -> Option<Mark> {
+        self.reader.layout.columns[column].mark
+    }
+
+    fn cell(&self, column: usize) -> Cell {
+        Cell::read(self.reader.current.record[column].trim(), self.mark(column))
+    }
+
+    fn unreadable(&self, column: usize, cell: &Cell) -> Error {
+        let record = &self.reader.current.record;
+        let text = record[column].trim();
+        let has_values = || record.iter().any(|cell| Cell::read(cell.trim(), None).is_value());
+        let cause = match cell {
+            Cell::Missing if text.is_empty() => return self.error(column, "the value is missing"),
+            _ if self.reader.is_damaged(text) => return self.error(column, NOT_UNICODE),
+            Cell::Missing => "stands for a missing value, and a number is needed here",
+            Cell::Ambiguous => {
+                "is ambiguous: its mark could start decimals or group thousands; write it with no \
+                 grouping, or with one more decimal"
+            }
+            Cell::OtherDate => "is not a valid date of the form YYYY-MM-DD; write it that way",
+            Cell::Date(_) => "is a date in a column of numbers",
+            Cell::Number(..) => "is a number in a column of dates",
+            Cell::Decorated => {
+                "is not a plain number; leave out units, and write a sign as in -1.5"
+            }
+            Cell::Text if record.len() == 1 && text.contains(' ') => {
+                "is not a number; separate columns with commas, semicolons or tabs"
+            }
+            Cell::Text if !has_values() => {
+                "is not a number, and the row has none; remove it if it holds units or a note"
+            }
+            Cell::Text => "is not a number",
+        };
+        self.error(column, format!("`{}` {cause}", clipped(text)))
+    }
+}
+
+/// The value of a well-formed decimal, unless it is too large to hold.
+fn exact_decimal(plain: &str) -> Option<Rational> {
+    let (mantissa, exponent) = plain.split_once(['e', 'E']).unwrap_or((plain, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let exponent: i32 = exponent.parse().ok()?;
+    if mantissa.len() > EXACT_DIGITS as usize || exponent.unsigned_abs() > EXACT_DIGITS {
+        return None;
+    }
+    let digits: Integer = format!("{whole}{fraction}").parse().ok()?;
+    let shift = exponent - fraction.len() as i32;
+    let power = Integer::from(Integer::u_pow_u(10, shift.unsigned_abs()));
+    Some(if shift < 0 { Rational::from((digits, power)) } else { Rational::from(digits * power) })
+}
