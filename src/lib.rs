@@ -1,4 +1,7 @@
 //! Proved bounds on the samples and neurons that a network needs for a given error.
 
+pub mod expr;
+pub mod kernel;
 pub mod number;
+pub mod problem;
 pub mod table;

@@ -1,0 +1,56 @@
+//! A function that the user defines.
+
+use std::fmt;
+
+use super::Expr;
+
+/// A named formula with parameters, such as `f(x, y) = sin(3*x)*y`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Function {
+    name: String,
+    parameters: Vec<String>,
+    body: Expr,
+}
+
+impl Function {
+    /// The function whose value is `body`, with the parameters as its variables.
+    pub fn new(name: &str, parameters: &[impl AsRef<str>], body: Expr) -> Self {
+        let parameters = parameters.iter().map(|name| name.as_ref().to_owned()).collect();
+        Self { name: name.to_owned(), parameters, body }
+    }
+
+    /// The function's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The names of the parameters, in order.
+    pub fn parameters(&self) -> &[String] {
+        &self.parameters
+    }
+
+    /// The value, as a formula in the parameters.
+    pub fn body(&self) -> &Expr {
+        &self.body
+    }
+
+    /// A variable of the body that is no parameter, if there is one.
+    pub fn free_variable(&self) -> Option<&str> {
+        self.body.variables().into_iter().find(|name| !self.parameters.iter().any(|p| p == name))
+    }
+
+    /// Pairs each parameter with its argument, as evaluation and substitution take them.
+    ///
+    /// # Panics
+    /// If there is not one argument for each parameter.
+    pub fn bind<T: Clone>(&self, arguments: &[T]) -> Vec<(&str, T)> {
+        assert_eq!(arguments.len(), self.parameters.len(), "one argument for each parameter");
+        self.parameters.iter().map(String::as_str).zip(arguments.iter().cloned()).collect()
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}({}) = {}", self.name, self.parameters.join(", "), self.body)
+    }
+}

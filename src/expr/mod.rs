@@ -1,0 +1,31 @@
+//! Formulas: one expression tree that is simplified exactly, evaluated in balls and printed.
+//!
+//! [`Expr`] may hold variables. [`Real`] is an `Expr` without any that is known to be defined.
+//!
+//! ```
+//! use rbf_bounds::expr::{Expr, Real};
+//!
+//! let error = Expr::variable("a") / (4 * Expr::variable("k") + 1).sqrt();
+//! assert_eq!(error.to_string(), "a/sqrt(4*k + 1)");
+//! let at_six = error.substitute(&[("a", 1.into()), ("k", 6.into())]);
+//! assert_eq!(Real::new(at_six)?.to_string(), "0.2");
+//! # Ok::<(), rbf_bounds::expr::NumberError>(())
+//! ```
+
+mod decimal;
+mod elementary;
+mod evaluate;
+mod function;
+mod operators;
+mod print;
+mod real;
+mod simplify;
+mod tree;
+
+pub use decimal::{MAX_DECIMAL_DIGITS, parse_decimal};
+pub use elementary::Elementary;
+pub use evaluate::nearest_f64;
+pub use function::Function;
+pub use print::latex_text;
+pub use real::{IntoReal, NumberError, Real};
+pub use tree::{Expr, Node};

@@ -1,0 +1,373 @@
+//! A kernel as the user means it: its family, its parameters and its printed form.
+
+use std::fmt;
+use std::ops::{Add, Mul};
+
+use rug::Rational;
+
+use crate::expr::{Function, IntoReal, NumberError, Real};
+
+/// The largest `nu`, `s` or `alpha`.
+pub const MAX_SMOOTHNESS: u32 = 1000;
+/// The highest order of Wendland's functions.
+const MAX_WENDLAND_ORDER: u32 = 3;
+
+/// A positive definite kernel. Below, r is ‖x − y‖₂ after dividing each axis by its length.
+///
+/// The constructors check their parameters, and a problem checks its kernel again, against the
+/// domain too.
+///
+/// ```
+/// use rbf_bounds::kernel::Kernel;
+///
+/// let kernel = Kernel::matern(2.5, 0.3)? + Kernel::gaussian([1.0, 0.5])?.scaled(2)?;
+/// assert_eq!(kernel.to_string(), "matern(nu = 5/2, length = 0.3) + 2 * gaussian(length = [1, 0.5])");
+/// # Ok::<(), rbf_bounds::kernel::KernelError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each variant explains its fields")]
+pub enum Kernel {
+    /// exp(−r²/2).
+    Gaussian { length: Length },
+    /// Matérn's kernel of smoothness `nu` > 0, in √(2ν)·r, and 1 at r = 0. `exponential` is ν = 1/2.
+    Matern { nu: Real, length: Length },
+    /// Ornstein and Uhlenbeck's ½ exp(−‖x − y‖₁), after dividing each axis by its length.
+    Ou { length: Length },
+    /// The inverse multiquadric (1 + r²)^(−1/2).
+    Imq { length: Length },
+    /// Wendland's function of `order` 0 to 3 for the domain's dimension: 1 at 0, and 0 from r = 1.
+    Wendland { order: u32, length: Length },
+    /// The product over the axes of min(x, y), for x, y ≥ 0.
+    Brownian,
+    /// The product over the axes of min(x, y) − xy, on [0, 1].
+    Bridge,
+    /// The kernel of H^s, whose Fourier transform is 1/(1 + |ω|^(2s)), for 2s above the dimension.
+    Sobolev { s: Real },
+    /// The product over the axes of min(x, y) integrated `s` − 1 times in each variable, for x, y ≥ 0.
+    Anchored { s: u32 },
+    /// The product over the axes of the periodic kernel of smoothness `alpha` > 1/2.
+    Korobov { alpha: Real },
+    /// A positive multiple of a kernel.
+    Scaled(Real, Box<Kernel>),
+    /// A sum of kernels on the same domain.
+    Sum(Vec<Kernel>),
+    /// A product of kernels on the same domain.
+    Product(Vec<Kernel>),
+    /// A product with one factor, in one variable, for each axis.
+    Tensor(Vec<Kernel>),
+    /// The user's g(r), or g(x, y) on an interval, with no length. It is only assumed to be
+    /// positive definite.
+    Formula { function: Function, length: Length },
+}
+
+/// The lengths by which the axes are divided.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Length {
+    /// Left out, which means 1.
+    Unstated,
+    /// One length for all axes.
+    Same(Real),
+    /// One length for each axis.
+    PerAxis(Vec<Real>),
+}
+
+/// Why a description is no kernel.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages explain the variants")]
+pub enum KernelError {
+    #[error(transparent)]
+    Number(#[from] NumberError),
+    #[error("`{name}` must be {requirement}, but it is {value}")]
+    Parameter { name: &'static str, requirement: String, value: Real },
+    #[error("a kernel's factor must be above 0 to keep it positive definite, but it is {0}")]
+    Scale(Real),
+    #[error("a list of kernels or of lengths is empty")]
+    Empty,
+    #[error("a kernel's formula is g(r) or g(x, y), but `{0}` has another number of parameters")]
+    FormulaParameters(String),
+    #[error("only a formula g(r) takes a length")]
+    FormulaLength,
+}
+
+impl Length {
+    /// The length of an axis.
+    ///
+    /// # Panics
+    /// If there is a list that is too short, which a problem's kernel never has.
+    pub fn along(&self, axis: usize) -> Real {
+        match self {
+            Self::Unstated => 1.into(),
+            Self::Same(length) => length.clone(),
+            Self::PerAxis(lengths) => lengths[axis].clone(),
+        }
+    }
+
+    fn stated(&self) -> &[Real] {
+        match self {
+            Self::Unstated => &[],
+            Self::Same(length) => std::slice::from_ref(length),
+            Self::PerAxis(lengths) => lengths,
+        }
+    }
+}
+
+/// What the constructors take for a length: a number, or an array or vector of numbers.
+pub trait IntoLength {
+    /// The lengths, not yet checked.
+    fn into_length(self) -> Result<Length, NumberError>;
+}
+
+impl IntoLength for Length {
+    fn into_length(self) -> Result<Length, NumberError> {
+        Ok(self)
+    }
+}
+
+macro_rules! into_length {
+    ($($number:ty),*) => {$(
+        impl IntoLength for $number {
+            fn into_length(self) -> Result<Length, NumberError> {
+                self.into_real().map(Length::Same)
+            }
+        }
+    )*};
+}
+
+into_length!(f64, i32, Rational, Real);
+
+impl<T: IntoReal> IntoLength for Vec<T> {
+    fn into_length(self) -> Result<Length, NumberError> {
+        self.into_iter().map(T::into_real).collect::<Result<_, _>>().map(Length::PerAxis)
+    }
+}
+
+impl<T: IntoReal, const N: usize> IntoLength for [T; N] {
+    fn into_length(self) -> Result<Length, NumberError> {
+        Vec::from(self).into_length()
+    }
+}
+
+fn half() -> Real {
+    Rational::from((1, 2)).into()
+}
+
+impl Kernel {
+    /// See [`Kernel::Gaussian`].
+    pub fn gaussian(length: impl IntoLength) -> Result<Self, KernelError> {
+        Self::Gaussian { length: length.into_length()? }.checked()
+    }
+
+    /// See [`Kernel::Matern`].
+    pub fn matern(nu: impl IntoReal, length: impl IntoLength) -> Result<Self, KernelError> {
+        Self::Matern { nu: nu.into_real()?, length: length.into_length()? }.checked()
+    }
+
+    /// exp(−r), which is Matérn's kernel for ν = 1/2.
+    pub fn exponential(length: impl IntoLength) -> Result<Self, KernelError> {
+        Self::matern(half(), length)
+    }
+
+    /// See [`Kernel::Ou`].
+    pub fn ou(length: impl IntoLength) -> Result<Self, KernelError> {
+        Self::Ou { length: length.into_length()? }.checked()
+    }
+
+    /// See [`Kernel::Imq`].
+    pub fn imq(length: impl IntoLength) -> Result<Self, KernelError> {
+        Self::Imq { length: length.into_length()? }.checked()
+    }
+
+    /// See [`Kernel::Wendland`].
+    pub fn wendland(order: u32, length: impl IntoLength) -> Result<Self, KernelError> {
+        Self::Wendland { order, length: length.into_length()? }.checked()
+    }
+
+    /// See [`Kernel::Sobolev`].
+    pub fn sobolev(s: impl IntoReal) -> Result<Self, KernelError> {
+        Self::Sobolev { s: s.into_real()? }.checked()
+    }
+
+    /// See [`Kernel::Anchored`].
+    pub fn anchored(s: u32) -> Result<Self, KernelError> {
+        Self::Anchored { s }.checked()
+    }
+
+    /// See [`Kernel::Korobov`].
+    pub fn korobov(alpha: impl IntoReal) -> Result<Self, KernelError> {
+        Self::Korobov { alpha: alpha.into_real()? }.checked()
+    }
+
+    /// See [`Kernel::Tensor`].
+    pub fn tensor(factors: impl IntoIterator<Item = Self>) -> Result<Self, KernelError> {
+        Self::Tensor(factors.into_iter().collect()).checked()
+    }
+
+    /// See [`Kernel::Formula`].
+    pub fn formula(function: Function, length: impl IntoLength) -> Result<Self, KernelError> {
+        Self::Formula { function, length: length.into_length()? }.checked()
+    }
+
+    /// This kernel times a positive number.
+    pub fn scaled(self, factor: impl IntoReal) -> Result<Self, KernelError> {
+        let factor = factor.into_real()?;
+        match self {
+            _ if !factor.is_positive() => Err(KernelError::Scale(factor)),
+            Self::Scaled(inner, kernel) => kernel.scaled(factor * inner),
+            _ if factor == 1.into() => Ok(self),
+            _ => Ok(Self::Scaled(factor, Box::new(self))),
+        }
+    }
+
+    /// The lengths, for a family that has them.
+    pub fn length(&self) -> Option<&Length> {
+        match self {
+            Self::Gaussian { length }
+            | Self::Matern { length, .. }
+            | Self::Ou { length }
+            | Self::Imq { length }
+            | Self::Wendland { length, .. }
+            | Self::Formula { length, .. } => Some(length),
+            _ => None,
+        }
+    }
+
+    /// The kernels of which this one is composed directly.
+    pub fn parts(&self) -> &[Self] {
+        match self {
+            Self::Scaled(_, kernel) => std::slice::from_ref(kernel),
+            Self::Sum(parts) | Self::Product(parts) | Self::Tensor(parts) => parts,
+            _ => &[],
+        }
+    }
+
+    /// The user's formulas in this kernel, whose positive definiteness is an assumption.
+    pub fn formulas(&self) -> Vec<&Function> {
+        match self {
+            Self::Formula { function, .. } => vec![function],
+            _ => self.parts().iter().flat_map(Self::formulas).collect(),
+        }
+    }
+
+    fn checked(self) -> Result<Self, KernelError> {
+        self.check().map(|()| self)
+    }
+
+    /// Checks every parameter, as far as that needs no domain.
+    pub fn check(&self) -> Result<(), KernelError> {
+        let refuse = |name, requirement: String, value: &Real| {
+            Err(KernelError::Parameter { name, requirement, value: value.clone() })
+        };
+        let smoothness = |name, value: &Real, least: Real| {
+            if least.is_below(value) && value.is_at_most(&MAX_SMOOTHNESS.into()) {
+                return Ok(());
+            }
+            refuse(name, format!("above {least} and at most the limit of {MAX_SMOOTHNESS}"), value)
+        };
+        match self.length() {
+            Some(Length::PerAxis(lengths)) if lengths.is_empty() => return Err(KernelError::Empty),
+            Some(length) => {
+                if let Some(bad) = length.stated().iter().find(|length| !length.is_positive()) {
+                    return refuse("length", "above 0".into(), bad);
+                }
+            }
+            None => {}
+        }
+        match self {
+            Self::Matern { nu, .. } => smoothness("nu", nu, 0.into()),
+            Self::Sobolev { s } => smoothness("s", s, half()),
+            Self::Anchored { s } => smoothness("s", &(*s).into(), 0.into()),
+            Self::Korobov { alpha } => smoothness("alpha", alpha, half()),
+            Self::Wendland { order, .. } if *order > MAX_WENDLAND_ORDER => {
+                refuse("order", "0, 1, 2 or 3".into(), &(*order).into())
+            }
+            Self::Scaled(factor, _) if !factor.is_positive() => {
+                Err(KernelError::Scale(factor.clone()))
+            }
+            Self::Sum(parts) | Self::Product(parts) | Self::Tensor(parts) if parts.is_empty() => {
+                Err(KernelError::Empty)
+            }
+            Self::Formula { function, length } => {
+                if let Some(name) = function.free_variable() {
+                    return Err(NumberError::Symbolic(name.into()).into());
+                }
+                match (function.parameters().len(), length) {
+                    (1, _) | (2, Length::Unstated) => Ok(()),
+                    (2, _) => Err(KernelError::FormulaLength),
+                    _ => Err(KernelError::FormulaParameters(function.name().into())),
+                }
+            }
+            _ => self.parts().iter().try_for_each(Self::check),
+        }
+    }
+}
+
+macro_rules! combination {
+    ($trait:ident, $method:ident, $variant:ident) => {
+        impl $trait for Kernel {
+            type Output = Self;
+            fn $method(self, other: Self) -> Self {
+                let flattened = |kernel| match kernel {
+                    Self::$variant(parts) => parts,
+                    kernel => vec![kernel],
+                };
+                let mut parts = flattened(self);
+                parts.extend(flattened(other));
+                Self::$variant(parts)
+            }
+        }
+    };
+}
+
+combination!(Add, add, Sum);
+combination!(Mul, mul, Product);
+
+fn joined<T>(items: &[T], separator: &str, text: impl Fn(&T) -> String) -> String {
+    items.iter().map(text).collect::<Vec<_>>().join(separator)
+}
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let factor = |kernel: &Self| match kernel {
+            Self::Sum(_) | Self::Scaled(..) => format!("({kernel})"),
+            _ => kernel.to_string(),
+        };
+        let smoothness = |name: &str, value: &Real| match value.as_rational() {
+            Some(half) if *half.denom() == 2 => Some(format!("{name} = {half}")),
+            _ => Some(format!("{name} = {value}")),
+        };
+        let (name, parameter) = match self {
+            Self::Gaussian { .. } => ("gaussian", None),
+            Self::Matern { nu, .. } if *nu == half() => ("exponential", None),
+            Self::Matern { nu, .. } => ("matern", smoothness("nu", nu)),
+            Self::Ou { .. } => ("ou", None),
+            Self::Imq { .. } => ("imq", None),
+            Self::Wendland { order, .. } => ("wendland", Some(format!("order = {order}"))),
+            Self::Brownian => ("brownian", None),
+            Self::Bridge => ("bridge", None),
+            Self::Sobolev { s } => ("sobolev", smoothness("s", s)),
+            Self::Anchored { s } => ("anchored", Some(format!("s = {s}"))),
+            Self::Korobov { alpha } => ("korobov", smoothness("alpha", alpha)),
+            Self::Formula { function, .. } => ("formula", Some(function.name().to_owned())),
+            Self::Tensor(parts) => ("tensor", Some(joined(parts, ", ", Self::to_string))),
+            Self::Sum(parts) => return f.write_str(&joined(parts, " + ", Self::to_string)),
+            Self::Product(parts) => return f.write_str(&joined(parts, " * ", factor)),
+            Self::Scaled(scale, kernel) if scale.expr().terms().len() > 1 => {
+                return write!(f, "({scale}) * {}", factor(kernel));
+            }
+            Self::Scaled(scale, kernel) => return write!(f, "{scale} * {}", factor(kernel)),
+        };
+        let length = match self.length() {
+            None | Some(Length::Unstated) => None,
+            Some(Length::Same(length)) => Some(format!("length = {length}")),
+            Some(Length::PerAxis(lengths)) => {
+                Some(format!("length = [{}]", joined(lengths, ", ", Real::to_string)))
+            }
+        };
+        let arguments: Vec<String> = parameter.into_iter().chain(length).collect();
+        if arguments.is_empty() {
+            f.write_str(name)
+        } else {
+            write!(f, "{name}({})", arguments.join(", "))
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Why a problem or a query makes no sense.
+
+use super::MAX_DIMENSION;
+use crate::expr::{NumberError, Real};
+use crate::kernel::KernelError;
+
+/// Why a problem or a query makes no sense.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages explain the variants")]
+pub enum ProblemError {
+    #[error(transparent)]
+    Number(#[from] NumberError),
+    #[error(transparent)]
+    Kernel(#[from] KernelError),
+    #[error("a domain has at least one axis, and the limit is {MAX_DIMENSION} dimensions")]
+    Dimension,
+    #[error(
+        "the interval [{lower}, {upper}] has no length: its first end must be below its second"
+    )]
+    EmptyInterval { lower: Real, upper: Real },
+    #[error("two axes are named `{0}`")]
+    RepeatedAxis(String),
+    #[error("the domain has dimension {dimension}, but the number of {what} is {found}")]
+    Mismatch { what: &'static str, found: usize, dimension: usize },
+    #[error("`{kernel}` needs a `length`, since a side of the domain is longer than 10")]
+    LengthNeeded { kernel: String },
+    #[error("`{kernel}` is a kernel only {region}, but the domain has the side {side}")]
+    OutsideKernel { kernel: String, region: &'static str, side: String },
+    #[error(
+        "`sobolev(s = {s})` has no point values in {dimension} dimensions: s must be above half the dimension"
+    )]
+    TooRough { s: Real, dimension: usize },
+    #[error("the {what} must be {requirement}, but it is {value}")]
+    OutOfRange { what: &'static str, requirement: &'static str, value: Real },
+    #[error("a covariance must be {0}")]
+    Covariance(&'static str),
+    #[error("point {number} lies outside the domain: its coordinate {value} is not in {side}")]
+    PointOutside { number: usize, value: Real, side: String },
+    #[error("a cost is a formula in `neurons` and `samples`, but this one has `{0}`")]
+    CostVariable(String),
+    #[error("an activation is a function of one variable, but `{0}` is not")]
+    Activation(String),
+    #[error("no radius is stated, and every error is proportional to it")]
+    NoRadius,
+}
+
+impl ProblemError {
+    /// `value`, if it is proved to be above 0.
+    pub(super) fn positive(what: &'static str, value: Real) -> Result<Real, Self> {
+        if value.is_positive() {
+            return Ok(value);
+        }
+        Err(Self::OutOfRange { what, requirement: "above 0", value })
+    }
+
+    /// Checks that there is one of something for each axis.
+    pub(super) fn one_each(what: &'static str, found: usize, dimension: usize) -> Result<(), Self> {
+        if found == dimension { Ok(()) } else { Err(Self::Mismatch { what, found, dimension }) }
+    }
+}

@@ -1,0 +1,31 @@
+//! What is asked: a ball of functions, a norm, a kind of noise, and queries about them.
+//!
+//! Every value here is checked when it is built.
+//!
+//! ```
+//! use rbf_bounds::kernel::Kernel;
+//! use rbf_bounds::problem::{Domain, Norm, Problem};
+//!
+//! let problem = Problem::new(Domain::unit_cube(2)?, Kernel::matern(2.5, 0.3)?)?
+//!     .with_radius(15)?
+//!     .with_norm(Norm::L2);
+//! assert_eq!(problem.domain().to_string(), "[0, 1]^2");
+//! # Ok::<(), rbf_bounds::problem::ProblemError>(())
+//! ```
+
+mod design;
+mod domain;
+mod error;
+mod noise;
+mod quantity;
+mod query;
+mod setting;
+mod suitability;
+
+pub use design::Design;
+pub use domain::{Axis, Domain, MAX_DIMENSION};
+pub use error::ProblemError;
+pub use noise::{Covariance, Noise};
+pub use quantity::{Argument, Count, Quantity, Samples, Target, Tolerance};
+pub use query::{Assertion, Combination, Plan, Query, Relation};
+pub use setting::{Norm, Problem};

@@ -1,0 +1,132 @@
+//! What is known of the samples' errors.
+
+use std::fmt;
+use std::sync::Arc;
+
+use nalgebra::DMatrix;
+use rug::Rational;
+
+use super::ProblemError;
+use crate::expr::{IntoReal, Real, nearest_f64};
+
+/// What is known of the errors η of the samples. In a problem, every level is above 0.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Noise {
+    /// There are none.
+    #[default]
+    Exact,
+    /// Each |ηᵢ| is at most this.
+    Bounded(Real),
+    /// ηᵀΣ⁻¹η is at most the square of the level.
+    L2 {
+        /// The bound on the norm.
+        level: Real,
+        /// Σ, or none for the identity.
+        covariance: Option<Covariance>,
+    },
+    /// The ηᵢ are independent and Gaussian, with mean 0 and this standard deviation.
+    Gaussian(Real),
+}
+
+impl Noise {
+    /// See [`Noise::Bounded`].
+    pub fn bounded(level: impl IntoReal) -> Result<Self, ProblemError> {
+        Self::Bounded(level.into_real()?).checked()
+    }
+
+    /// A bound on the Euclidean norm of all errors together.
+    pub fn l2(level: impl IntoReal) -> Result<Self, ProblemError> {
+        Self::L2 { level: level.into_real()?, covariance: None }.checked()
+    }
+
+    /// See [`Noise::Gaussian`].
+    pub fn gaussian(deviation: impl IntoReal) -> Result<Self, ProblemError> {
+        Self::Gaussian(deviation.into_real()?).checked()
+    }
+
+    /// The bound or the deviation, unless the samples are exact.
+    pub fn level(&self) -> Option<&Real> {
+        match self {
+            Self::Exact => None,
+            Self::Bounded(level) | Self::L2 { level, .. } | Self::Gaussian(level) => Some(level),
+        }
+    }
+
+    /// Whether the samples have no error.
+    pub fn is_exact(&self) -> bool {
+        matches!(self, Self::Exact)
+    }
+
+    /// The same noise, with a level of 0 read as exact samples.
+    pub(super) fn checked(self) -> Result<Self, ProblemError> {
+        match self.level() {
+            Some(level) if level.is_zero() => Ok(Self::Exact),
+            Some(level) => ProblemError::positive("noise", level.clone()).map(|_| self),
+            None => Ok(self),
+        }
+    }
+}
+
+/// As in a `noise` statement.
+impl fmt::Display for Noise {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exact => f.write_str("0"),
+            Self::Bounded(level) => write!(f, "{level}"),
+            Self::L2 { level, covariance: None } => write!(f, "{level} l2"),
+            Self::L2 { level, covariance: Some(matrix) } => {
+                write!(f, "{level} l2 covariance = {matrix}")
+            }
+            Self::Gaussian(level) => write!(f, "{level} sd"),
+        }
+    }
+}
+
+/// A symmetric matrix with exact entries and one row for each sample, in the samples' order.
+///
+/// It has a Cholesky factor in binary64. That is no proof that it is positive definite, so a rule
+/// that needs one must make its own.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Covariance {
+    rows: Arc<[Vec<Rational>]>,
+}
+
+impl Covariance {
+    /// The matrix with these rows.
+    pub fn new(rows: Vec<Vec<Rational>>) -> Result<Self, ProblemError> {
+        let size = rows.len();
+        if size == 0 || rows.iter().any(|row| row.len() != size) {
+            return Err(ProblemError::Covariance("a square matrix"));
+        }
+        if (0..size).any(|i| (0..i).any(|j| rows[i][j] != rows[j][i])) {
+            return Err(ProblemError::Covariance("symmetric"));
+        }
+        let covariance = Self { rows: rows.into() };
+        match covariance.to_matrix().cholesky() {
+            Some(_) => Ok(covariance),
+            None => Err(ProblemError::Covariance("positive definite")),
+        }
+    }
+
+    /// The number of samples that it describes.
+    pub fn size(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The exact entries.
+    pub fn rows(&self) -> &[Vec<Rational>] {
+        &self.rows
+    }
+
+    /// The entries, rounded to binary64.
+    pub fn to_matrix(&self) -> DMatrix<f64> {
+        DMatrix::from_fn(self.size(), self.size(), |i, j| nearest_f64(&self.rows[i][j]))
+    }
+}
+
+impl fmt::Display for Covariance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entries = |row: &Vec<Rational>| row.iter().map(Real::from).collect::<Vec<_>>();
+        f.debug_list().entries(self.rows.iter().map(entries)).finish()
+    }
+}

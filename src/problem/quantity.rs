@@ -1,0 +1,256 @@
+//! The errors and counts that can be asked for.
+
+use std::fmt;
+
+use rug::Integer;
+
+use super::{Design, Problem, ProblemError};
+use crate::expr::{Expr, Function, IntoReal, NumberError, Real};
+
+/// An argument of a query: a value, or a formula with at least one symbol.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Argument<T> {
+    /// A value.
+    Known(T),
+    /// A formula in symbols. Those in a count are whole numbers from 0, and the rest are positive.
+    Symbolic(Expr),
+}
+
+/// A number of neurons or samples, from 0.
+pub type Count = Argument<Integer>;
+/// An error to reach, above 0.
+pub type Tolerance = Argument<Real>;
+
+impl<T: Clone + Into<Expr>> Argument<T> {
+    /// The value, unless it is symbolic.
+    pub fn known(&self) -> Option<&T> {
+        match self {
+            Self::Known(value) => Some(value),
+            Self::Symbolic(_) => None,
+        }
+    }
+
+    /// The value or the formula.
+    pub fn to_expr(&self) -> Expr {
+        match self {
+            Self::Known(value) => value.clone().into(),
+            Self::Symbolic(formula) => formula.clone(),
+        }
+    }
+}
+
+impl<T: Clone + Into<Expr>> fmt::Display for Argument<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_expr().fmt(f)
+    }
+}
+
+impl Count {
+    /// The count that a formula stands for.
+    pub fn count(formula: Expr) -> Result<Self, ProblemError> {
+        if !formula.is_constant() {
+            return Ok(Self::Symbolic(formula));
+        }
+        let value = Real::new(formula)?;
+        match value.expr().as_integer() {
+            Some(count) if *count >= 0 => Ok(Self::Known(count.clone())),
+            _ => Err(ProblemError::OutOfRange {
+                what: "count",
+                requirement: "a whole number from 0",
+                value,
+            }),
+        }
+    }
+}
+
+impl Tolerance {
+    /// The error that a formula stands for.
+    pub fn tolerance(formula: Expr) -> Result<Self, ProblemError> {
+        if !formula.is_constant() {
+            return Ok(Self::Symbolic(formula));
+        }
+        ProblemError::positive("error", Real::new(formula)?).map(Self::Known)
+    }
+}
+
+/// Where a function is sampled.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Samples {
+    /// At the best points of this number.
+    Count(Count),
+    /// At the user's own points.
+    Points(Design),
+}
+
+impl fmt::Display for Samples {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Count(count) => count.fmt(f),
+            Self::Points(design) => design.fmt(f),
+        }
+    }
+}
+
+/// One known function, and the kind of network that is to approximate it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// The function, with one parameter for each axis.
+    pub function: Function,
+    /// The activation of a periodic network, or none for a network of the problem's kernel.
+    pub activation: Option<Function>,
+}
+
+/// An error or a count of a problem.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each variant explains its fields")]
+pub enum Quantity {
+    /// `e1(n)`: the worst error of the best network of n neurons, chosen for each function.
+    E1(Count),
+    /// `e2(k)`: the least worst-case error from the samples.
+    E2(Samples),
+    /// `width(k)`: the same for any k linear functionals.
+    Width(Count),
+    /// `e(n, k)`: the least worst-case error with both limits.
+    E { neurons: Count, samples: Samples },
+    /// `n(eps)`: the fewest neurons that reach the error, from these samples if any are named.
+    N { error: Tolerance, samples: Option<Samples> },
+    /// `k(eps)`: the fewest samples that reach the error, beyond those that are given.
+    K { error: Tolerance, given: Option<Design> },
+    /// `e1(f, n)`: the error of the best network for one function.
+    LocalE1 { target: Target, neurons: Count },
+    /// `n(f, eps)`: the fewest neurons that reach the error for one function.
+    LocalN { target: Target, error: Tolerance },
+}
+
+impl Quantity {
+    /// `e1(neurons)`.
+    pub fn e1(neurons: u64) -> Self {
+        Self::E1(Count::Known(neurons.into()))
+    }
+
+    /// `e2(samples)`.
+    pub fn e2(samples: u64) -> Self {
+        Self::E2(Samples::Count(Count::Known(samples.into())))
+    }
+
+    /// `width(functionals)`.
+    pub fn width(functionals: u64) -> Self {
+        Self::Width(Count::Known(functionals.into()))
+    }
+
+    /// `e(neurons, samples)`.
+    pub fn e(neurons: u64, samples: u64) -> Self {
+        let samples = Samples::Count(Count::Known(samples.into()));
+        Self::E { neurons: Count::Known(neurons.into()), samples }
+    }
+
+    /// `n(error)`.
+    pub fn n(error: impl IntoReal) -> Result<Self, ProblemError> {
+        Ok(Self::N { error: Tolerance::tolerance(error.into_real()?.into())?, samples: None })
+    }
+
+    /// `k(error)`.
+    pub fn k(error: impl IntoReal) -> Result<Self, ProblemError> {
+        Ok(Self::K { error: Tolerance::tolerance(error.into_real()?.into())?, given: None })
+    }
+
+    /// Whether the answer is a number of neurons or samples, and not an error.
+    pub fn is_count(&self) -> bool {
+        matches!(self, Self::N { .. } | Self::K { .. } | Self::LocalN { .. })
+    }
+
+    /// Whether an argument has a symbol. The problem's radius may have one too.
+    pub fn is_symbolic(&self) -> bool {
+        self.counts().any(|count| count.known().is_none())
+            || self.tolerance().is_some_and(|error| error.known().is_none())
+    }
+
+    fn samples(&self) -> Option<&Samples> {
+        match self {
+            Self::E2(samples) | Self::E { samples, .. } => Some(samples),
+            Self::N { samples, .. } => samples.as_ref(),
+            _ => None,
+        }
+    }
+
+    fn counts(&self) -> impl Iterator<Item = &Count> {
+        let first = match self {
+            Self::E1(count) | Self::Width(count) => Some(count),
+            Self::E { neurons, .. } | Self::LocalE1 { neurons, .. } => Some(neurons),
+            _ => None,
+        };
+        let second = match self.samples() {
+            Some(Samples::Count(count)) => Some(count),
+            _ => None,
+        };
+        first.into_iter().chain(second)
+    }
+
+    fn tolerance(&self) -> Option<&Tolerance> {
+        match self {
+            Self::N { error, .. } | Self::K { error, .. } | Self::LocalN { error, .. } => {
+                Some(error)
+            }
+            _ => None,
+        }
+    }
+
+    /// Checks that the arguments are in range, and that `problem` has what they need.
+    pub fn check(&self, problem: &Problem) -> Result<(), ProblemError> {
+        self.counts().try_for_each(|count| Count::count(count.to_expr()).map(drop))?;
+        self.tolerance().map(|error| Tolerance::tolerance(error.to_expr())).transpose()?;
+        match (self, self.samples()) {
+            (Self::LocalE1 { target, .. } | Self::LocalN { target, .. }, _) => {
+                target.check(problem)
+            }
+            _ if problem.radius_formula().is_none() => Err(ProblemError::NoRadius),
+            (Self::K { given: Some(design), .. }, _) | (_, Some(Samples::Points(design))) => {
+                design.check(problem.domain())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Target {
+    fn check(&self, problem: &Problem) -> Result<(), ProblemError> {
+        let parameters = self.function.parameters().len();
+        ProblemError::one_each("the function's parameters", parameters, problem.dimension())?;
+        if let Some(activation) = self.activation.as_ref().filter(|a| a.parameters().len() != 1) {
+            return Err(ProblemError::Activation(activation.name().into()));
+        }
+        match self.activation.iter().chain([&self.function]).find_map(Function::free_variable) {
+            Some(name) => Err(NumberError::Symbolic(name.into()).into()),
+            None => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Quantity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut local = |query: &str, target: &Target, argument: &dyn fmt::Display| {
+            let activation = target.activation.as_ref().map(Function::name);
+            let option = activation.map(|name| format!(", activation = {name}"));
+            write!(
+                f,
+                "{query}({}, {argument}{})",
+                target.function.name(),
+                option.unwrap_or_default()
+            )
+        };
+        match self {
+            Self::LocalE1 { target, neurons } => local("e1", target, neurons),
+            Self::LocalN { target, error } => local("n", target, error),
+            Self::E1(neurons) => write!(f, "e1({neurons})"),
+            Self::E2(samples) => write!(f, "e2({samples})"),
+            Self::Width(functionals) => write!(f, "width({functionals})"),
+            Self::E { neurons, samples } => write!(f, "e({neurons}, {samples})"),
+            Self::N { error, samples: None } => write!(f, "n({error})"),
+            Self::N { error, samples: Some(samples) } => {
+                write!(f, "n({error}, samples = {samples})")
+            }
+            Self::K { error, given: None } => write!(f, "k({error})"),
+            Self::K { error, given: Some(design) } => write!(f, "k({error}, given = {design})"),
+        }
+    }
+}

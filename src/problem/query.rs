@@ -1,0 +1,195 @@
+//! Questions: a quantity, a formula of quantities, a plan or an assertion.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use super::{Problem, ProblemError, Quantity, Tolerance};
+use crate::expr::{Expr, Real};
+
+/// One question, with one result.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Query {
+    /// A bracket on an error or a count.
+    Quantity(Quantity),
+    /// A bracket on a formula of them.
+    Combination(Combination),
+    /// The cheapest pair of counts that reaches an error.
+    Plan(Plan),
+    /// A claim to prove or refute.
+    Assertion(Assertion),
+}
+
+/// A formula of quantities, such as `sqrt(100) * e2(100)`. It may have symbols, or no quantity.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Combination {
+    formula: Expr,
+    quantities: Vec<(String, Quantity)>,
+}
+
+impl Combination {
+    /// The formula that `build` makes from variables that stand for the quantities.
+    pub fn new(quantities: Vec<Quantity>, build: impl FnOnce(&[Expr]) -> Expr) -> Self {
+        let mut named = Vec::new();
+        let variables: Vec<Expr> =
+            quantities.into_iter().map(|quantity| Self::declare(&mut named, quantity)).collect();
+        Self::over(build(&variables), &named)
+    }
+
+    /// The variable that stands for `quantity` among those in `named`, which it joins if it is new.
+    pub(crate) fn declare(named: &mut Vec<(String, Quantity)>, quantity: Quantity) -> Expr {
+        if let Some((name, _)) = named.iter().find(|(_, known)| *known == quantity) {
+            return Expr::variable(name);
+        }
+        let mut name = quantity.to_string();
+        while named.iter().any(|(taken, _)| *taken == name) {
+            name.push('\'');
+        }
+        let variable = Expr::variable(&name);
+        named.push((name, quantity));
+        variable
+    }
+
+    /// A formula in variables from [`Combination::declare`].
+    pub(crate) fn over(formula: Expr, named: &[(String, Quantity)]) -> Self {
+        let used = formula.variables();
+        let quantities = named.iter().filter(|(name, _)| used.contains(&**name)).cloned().collect();
+        Self { formula, quantities }
+    }
+
+    /// The formula. Its variables are the names in [`Combination::quantities`], and symbols.
+    pub fn formula(&self) -> &Expr {
+        &self.formula
+    }
+
+    /// Each quantity that occurs, once, with the name of its variable, which is its printed form.
+    pub fn quantities(&self) -> &[(String, Quantity)] {
+        &self.quantities
+    }
+
+    /// The quantity, if the formula is nothing else.
+    pub fn as_quantity(&self) -> Option<&Quantity> {
+        self.formula.as_variable().and(self.quantities.first()).map(|(_, quantity)| quantity)
+    }
+
+    fn check(&self, problem: &Problem) -> Result<(), ProblemError> {
+        self.quantities.iter().try_for_each(|(_, quantity)| quantity.check(problem))
+    }
+}
+
+impl From<Quantity> for Combination {
+    fn from(quantity: Quantity) -> Self {
+        Self::new(vec![quantity], |variables| variables[0].clone())
+    }
+}
+
+impl From<Real> for Combination {
+    fn from(value: Real) -> Self {
+        Self::over(value.into(), &[])
+    }
+}
+
+/// The question for the cheapest numbers of neurons and samples that reach an error.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    /// The error to reach.
+    pub error: Tolerance,
+    /// A formula in [`Plan::NEURONS`] and [`Plan::SAMPLES`]. It is not known to be monotone.
+    pub cost: Expr,
+}
+
+impl Plan {
+    /// The cost's variable for the number of neurons.
+    pub const NEURONS: &str = "neurons";
+    /// The cost's variable for the number of samples.
+    pub const SAMPLES: &str = "samples";
+
+    fn check(&self, problem: &Problem) -> Result<(), ProblemError> {
+        let is_foreign = |name: &&str| ![Self::NEURONS, Self::SAMPLES].contains(name);
+        if let Some(name) = self.cost.variables().into_iter().find(is_foreign) {
+            return Err(ProblemError::CostVariable(name.into()));
+        }
+        Quantity::K { error: self.error.clone(), given: None }.check(problem)
+    }
+}
+
+/// A claim that compares two formulas.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assertion {
+    /// The left side.
+    pub left: Combination,
+    /// How it is claimed to compare.
+    pub relation: Relation,
+    /// The right side.
+    pub right: Combination,
+}
+
+/// How two values are claimed to compare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    /// `<`
+    Less,
+    /// `<=`
+    AtMost,
+    /// `==`
+    Equal,
+    /// `>=`
+    AtLeast,
+    /// `>`
+    Greater,
+}
+
+impl Relation {
+    /// Whether the relation holds between values that are in this order.
+    pub fn holds(self, order: Ordering) -> bool {
+        match self {
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Equal => order.is_eq(),
+            Self::AtLeast => order.is_ge(),
+            Self::Greater => order.is_gt(),
+        }
+    }
+}
+
+impl fmt::Display for Relation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Less => "<",
+            Self::AtMost => "<=",
+            Self::Equal => "==",
+            Self::AtLeast => ">=",
+            Self::Greater => ">",
+        })
+    }
+}
+
+impl Query {
+    /// Checks that the arguments are in range, and that `problem` has what they need.
+    pub fn check(&self, problem: &Problem) -> Result<(), ProblemError> {
+        match self {
+            Self::Quantity(quantity) => quantity.check(problem),
+            Self::Combination(combination) => combination.check(problem),
+            Self::Plan(plan) => plan.check(problem),
+            Self::Assertion(claim) => claim.left.check(problem).and(claim.right.check(problem)),
+        }
+    }
+}
+
+impl From<Quantity> for Query {
+    fn from(quantity: Quantity) -> Self {
+        Self::Quantity(quantity)
+    }
+}
+
+impl fmt::Display for Query {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Quantity(quantity) => quantity.fmt(f),
+            Self::Combination(combination) => combination.formula.fmt(f),
+            Self::Plan(Plan { error, cost }) => write!(f, "plan({error}, cost = {cost})"),
+            Self::Assertion(Assertion { left, relation, right }) => {
+                write!(f, "assert {} {relation} {}", left.formula, right.formula)
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The problem: a ball of functions, how they are sampled, and how error is measured.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Argument, Domain, Noise, ProblemError, suitability};
+use crate::expr::{Expr, IntoReal, Real};
+use crate::kernel::Kernel;
+
+/// How the error of an approximation is measured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Norm {
+    /// The largest error over the domain.
+    #[default]
+    Sup,
+    /// The root of the integral of the squared error.
+    L2,
+    /// The L2 norm over the root of the domain's volume.
+    Rms,
+}
+
+impl fmt::Display for Norm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Sup => "sup",
+            Self::L2 => "L2",
+            Self::Rms => "rms",
+        })
+    }
+}
+
+/// The functions f on a domain with ‖f − mean‖ ≤ radius in a kernel's Hilbert space, with the
+/// noise of their samples and the norm of the error. It is cheap to clone.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Problem {
+    domain: Domain,
+    kernel: Arc<Kernel>,
+    radius: Option<Argument<Real>>,
+    mean: Real,
+    norm: Norm,
+    noise: Noise,
+}
+
+impl Problem {
+    /// The problem with no radius yet, mean 0, exact samples and the sup norm.
+    pub fn new(domain: Domain, kernel: Kernel) -> Result<Self, ProblemError> {
+        kernel.check()?;
+        suitability::check(&kernel, domain.axes())?;
+        Ok(Self {
+            domain,
+            kernel: Arc::new(kernel),
+            radius: None,
+            mean: 0.into(),
+            norm: Norm::default(),
+            noise: Noise::default(),
+        })
+    }
+
+    /// States the radius, which is above 0.
+    pub fn with_radius(self, radius: impl IntoReal) -> Result<Self, ProblemError> {
+        let radius = ProblemError::positive("radius", radius.into_real()?)?;
+        Ok(Self { radius: Some(Argument::Known(radius)), ..self })
+    }
+
+    /// States the radius as a formula, whose symbols are taken to make it positive.
+    pub fn with_radius_formula(self, radius: Expr) -> Result<Self, ProblemError> {
+        if radius.is_constant() {
+            return self.with_radius(Real::new(radius)?);
+        }
+        Ok(Self { radius: Some(Argument::Symbolic(radius)), ..self })
+    }
+
+    /// States the constant around which the ball lies.
+    pub fn with_mean(self, mean: impl IntoReal) -> Result<Self, ProblemError> {
+        Ok(Self { mean: mean.into_real()?, ..self })
+    }
+
+    /// States the norm of the error.
+    pub fn with_norm(self, norm: Norm) -> Self {
+        Self { norm, ..self }
+    }
+
+    /// States the noise. A level of 0 means exact samples.
+    pub fn with_noise(self, noise: Noise) -> Result<Self, ProblemError> {
+        Ok(Self { noise: noise.checked()?, ..self })
+    }
+
+    /// The box.
+    pub fn domain(&self) -> &Domain {
+        &self.domain
+    }
+
+    /// The number of inputs.
+    pub fn dimension(&self) -> usize {
+        self.domain.dimension()
+    }
+
+    /// The kernel, which suits the domain.
+    pub fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    /// The radius, if it is stated as a number.
+    pub fn radius(&self) -> Option<&Real> {
+        self.radius.as_ref()?.known()
+    }
+
+    /// The radius, if it is stated at all, as a number or with symbols.
+    pub fn radius_formula(&self) -> Option<Expr> {
+        self.radius.as_ref().map(Argument::to_expr)
+    }
+
+    /// The constant around which the ball lies.
+    pub fn mean(&self) -> &Real {
+        &self.mean
+    }
+
+    /// The norm of the error.
+    pub fn norm(&self) -> Norm {
+        self.norm
+    }
+
+    /// What is known of the samples' errors.
+    pub fn noise(&self) -> &Noise {
+        &self.noise
+    }
+
+    /// The problem as the statements of a spec, each with its keyword. Defaults are left out, but
+    /// for the norm.
+    pub fn statements(&self) -> Vec<(&'static str, String)> {
+        let mut statements: Vec<_> =
+            self.kernel.formulas().iter().map(|g| ("function", g.to_string())).collect();
+        statements.sort();
+        statements.dedup();
+        statements.push(("domain", self.domain.to_string()));
+        statements.push(("kernel", self.kernel.to_string()));
+        statements.extend(self.radius.iter().map(|radius| ("radius", radius.to_string())));
+        if !self.mean.is_zero() {
+            statements.push(("mean", self.mean.to_string()));
+        }
+        statements.push(("norm", self.norm.to_string()));
+        if !self.noise.is_exact() {
+            statements.push(("noise", self.noise.to_string()));
+        }
+        statements
+    }
+
+    /// The text of a spec that reads back as this problem.
+    pub fn to_spec(&self) -> String {
+        let symbols = self.radius_formula().into_iter().flat_map(|radius| {
+            radius.variables().iter().map(|name| ("symbol", name.to_string())).collect::<Vec<_>>()
+        });
+        let line = |(keyword, text): (&str, String)| format!("{keyword:<7} {text}\n");
+        symbols.chain(self.statements()).map(line).collect()
+    }
+}
+
+/// One line, such as `‖f‖ ≤ 1 for brownian on [0, 1]; exact samples; error in the sup norm`.
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(radius) = &self.radius {
+            write!(f, "‖{}‖ ≤ {radius} for ", Expr::variable("f") - &self.mean)?;
+        }
+        write!(f, "{} on {}; ", self.kernel, self.domain)?;
+        match &self.noise {
+            Noise::Exact => write!(f, "exact samples"),
+            Noise::Bounded(level) => write!(f, "each sample off by at most {level}"),
+            Noise::L2 { level, covariance: None } => {
+                write!(f, "noise of Euclidean norm at most {level}")
+            }
+            Noise::L2 { level, covariance: Some(matrix) } => {
+                write!(
+                    f,
+                    "noise of norm at most {level} under a {0} x {0} covariance",
+                    matrix.size()
+                )
+            }
+            Noise::Gaussian(level) => write!(f, "Gaussian noise of standard deviation {level}"),
+        }?;
+        write!(f, "; error in the {} norm", self.norm)
+    }
+}

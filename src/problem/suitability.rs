@@ -1,0 +1,47 @@
+//! Whether a kernel is one on a given box.
+
+use super::{Axis, ProblemError};
+use crate::expr::Real;
+use crate::kernel::{Kernel, Length};
+
+/// The longest side on which a length may be left out. On longer ones, 1 is rarely meant.
+const LONGEST_SIDE_WITHOUT_LENGTH: i32 = 10;
+
+/// Checks `kernel`, whose own parameters are valid, against the box with these sides.
+pub(super) fn check(kernel: &Kernel, axes: &[Axis]) -> Result<(), ProblemError> {
+    let dimension = axes.len();
+    let is_long = |axis: &Axis| !axis.side().is_at_most(&LONGEST_SIDE_WITHOUT_LENGTH.into());
+    match kernel.length() {
+        Some(Length::PerAxis(list)) => ProblemError::one_each("lengths", list.len(), dimension)?,
+        // A formula has whatever scale the user wrote into it.
+        Some(Length::Unstated) if kernel.formulas().is_empty() && axes.iter().any(is_long) => {
+            return Err(ProblemError::LengthNeeded { kernel: kernel.to_string() });
+        }
+        _ => {}
+    }
+    let confine = |region, holds: &dyn Fn(&Axis) -> bool| match axes.iter().find(|a| !holds(a)) {
+        Some(axis) => {
+            let (kernel, side) = (kernel.to_string(), axis.to_string());
+            Err(ProblemError::OutsideKernel { kernel, region, side })
+        }
+        None => Ok(()),
+    };
+    let from_zero = |axis: &Axis| Real::from(0).is_at_most(axis.lower());
+    match kernel {
+        Kernel::Brownian | Kernel::Anchored { .. } => confine("from 0 upward", &from_zero),
+        Kernel::Bridge => {
+            confine("within [0, 1]", &|axis| from_zero(axis) && axis.upper().is_at_most(&1.into()))
+        }
+        Kernel::Sobolev { s } if !Real::from(dimension).is_below(&(2 * s)) => {
+            Err(ProblemError::TooRough { s: s.clone(), dimension })
+        }
+        Kernel::Formula { function, .. } if function.parameters().len() == 2 => {
+            ProblemError::one_each("axes that a formula g(x, y) covers", 1, dimension)
+        }
+        Kernel::Tensor(factors) => {
+            ProblemError::one_each("factors of `tensor`", factors.len(), dimension)?;
+            factors.iter().zip(axes.chunks(1)).try_for_each(|(factor, axis)| check(factor, axis))
+        }
+        _ => kernel.parts().iter().try_for_each(|part| check(part, axes)),
+    }
+}
