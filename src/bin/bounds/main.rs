@@ -1,0 +1,31 @@
+//! The `bounds` program: one module a command, each with its `Arguments` and its `run`.
+
+mod completions;
+mod options;
+mod outcome;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Proved bounds on the samples and neurons that a network needs for a given error.
+#[derive(Parser)]
+#[command(name = "bounds", version, arg_required_else_help = true)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a shell's completion script
+    Completions(completions::Arguments),
+}
+
+fn main() -> ExitCode {
+    let program = Program::parse();
+    outcome::exit_code(match program.command {
+        Command::Completions(arguments) => completions::run(arguments),
+    })
+}

@@ -1,0 +1,49 @@
+//! Options that several commands share. A command flattens those that make sense for it.
+
+use clap::{Args, ValueEnum, value_parser};
+
+use crate::outcome::Failure;
+
+/// The most threads that may be asked for.
+const MAX_THREADS: i64 = 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Csv,
+    Latex,
+}
+
+#[derive(Args)]
+pub struct Formatting {
+    /// The form of the output
+    #[arg(long, value_enum, default_value = "text", ignore_case = true)]
+    format: Format,
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+impl Formatting {
+    pub fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+}
+
+#[derive(Args)]
+pub struct Threads {
+    /// How many threads to use; results do not depend on it [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MAX_THREADS))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    /// Sizes the pool of threads. Call it before any parallel work.
+    pub fn install(&self) -> Result<(), Failure> {
+        if let Some(threads) = self.threads {
+            rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+        }
+        Ok(())
+    }
+}

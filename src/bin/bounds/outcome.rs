@@ -1,0 +1,56 @@
+//! How a command ends: its output, its messages and its exit code.
+
+use std::error::Error;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use rbf_bounds::table;
+
+/// How a command that understood its input ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    /// Exit 0: everything that was asked for holds.
+    Done,
+    /// Exit 1: an assertion, a requested error or a stated prior does not hold.
+    Unmet,
+}
+
+/// Exit 2: bad input. `?` makes one of any error, and `.into()` of a message.
+pub type Failure = Box<dyn Error>;
+
+pub type Outcome = Result<Status, Failure>;
+
+/// Writes to standard output. A reader that has left, as `head` does, is no fault.
+pub fn print(text: &str) -> Result<(), Failure> {
+    match table::write_atomically("-", |out| out.write_all(text.as_bytes())) {
+        Err(error) if !is_closed_pipe(&error) => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
+pub fn tell(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+fn is_closed_pipe(error: &(dyn Error + 'static)) -> bool {
+    let cause = match error.downcast_ref() {
+        Some(table::Error::Write { cause, .. }) => Some(cause),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Reports a failure, and gives the exit code.
+pub fn exit_code(outcome: Outcome) -> ExitCode {
+    ExitCode::from(match outcome {
+        Ok(Status::Done) => 0,
+        Ok(Status::Unmet) => 1,
+        Err(failure) if is_closed_pipe(&*failure) => 0,
+        Err(failure) => {
+            tell(format_args!("error: {failure}"));
+            2
+        }
+    })
+}
