@@ -1,8 +1,11 @@
 //! Proved bounds on the samples and neurons that a network needs for a given error.
 
+pub mod approx;
 pub mod empirical;
 pub mod expr;
 pub mod kernel;
 pub mod number;
 pub mod problem;
+pub mod rules;
+pub mod search;
 pub mod table;

@@ -1,5 +1,19 @@
 //! Kernels: what the user describes, their values, and what is proved of them.
+//!
+//! A [`Kernel`] is a description. [`Kernel::on_unit_cube`] turns it into a [`UnitKernel`], which has
+//! the values and bounds that the rules use, at one precision.
 
+mod block;
+mod build;
 mod description;
+mod gaussian;
+mod matern;
+mod pinned;
+mod points;
+mod radial;
+mod tensor;
+mod unit;
 
 pub use description::{IntoLength, Kernel, KernelError, Length, MAX_SMOOTHNESS};
+pub use points::Points;
+pub use unit::{GUARD_BITS, Separation, UnitKernel, least};

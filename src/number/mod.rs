@@ -7,11 +7,20 @@
 mod ball;
 mod ball64;
 mod decimal;
+mod matrix;
+mod product;
 pub mod simd;
+mod wide;
 
 pub use ball::Ball;
 pub use ball64::Ball64;
 pub use decimal::{Rounding, decimal, exact_decimal, round_to_digits};
+pub use matrix::{BINARY64, Enclosed, Matrix};
+pub use product::{
+    Shape, UNDERFLOW, add_to_lower, column, column_mut, dot_error, product, row_strips, row_sums,
+    shaped_product, sum_of_squares,
+};
+pub use wide::Wide;
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 

@@ -21,6 +21,7 @@ mod quantity;
 mod query;
 mod setting;
 mod suitability;
+mod unit_cube;
 
 pub use design::Design;
 pub use domain::{Axis, Domain, MAX_DIMENSION};

@@ -1,0 +1,97 @@
+//! An approximate inverse of a Gram matrix, held as two triangular factors.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor;
+use faer::linalg::triangular_inverse::invert_lower_triangular;
+use faer::{Mat, MatMut, MatRef, Par};
+use rayon::prelude::*;
+use rug::Float;
+
+use super::{Budget, Pivoted, Scalar};
+use crate::number::{Matrix, ROUNDOFF, Shape, Wide};
+
+/// Replaces the lower triangle by its Cholesky factor, and says whether every pivot was positive.
+pub fn cholesky_in_place(matrix: MatMut<f64>) -> bool {
+    let scratch =
+        factor::cholesky_in_place_scratch::<f64>(matrix.nrows(), Par::Seq, Default::default());
+    let mut buffer = MemBuffer::new(scratch);
+    let stack = MemStack::new(&mut buffer);
+    factor::cholesky_in_place(matrix, Default::default(), Par::Seq, stack, Default::default())
+        .is_ok()
+}
+
+/// K⁻¹ ≈ WᵀW, where W inverts Cholesky's factor. Applying the factors in turn keeps the accuracy that
+/// their product would lose. Directions in which K is lost in rounding are damped or left out.
+pub struct Inverse {
+    /// W.
+    pub factor: Matrix,
+    /// Wᵀ.
+    pub transposed: Matrix,
+}
+
+impl Inverse {
+    /// Inverts a Gram matrix whose entries are at most about 1. Where that fails, or the budget is
+    /// over, the result is a poorer inverse, down to 0.
+    pub fn new(gram: &Matrix, budget: &Budget) -> Inverse {
+        let factor = match gram {
+            Matrix::Double(gram) => Matrix::Double(inverse_factor(gram.as_ref())),
+            Matrix::Wide(gram) => Matrix::Wide(wide_inverse_factor(gram, budget)),
+        };
+        Inverse { transposed: factor.transpose(), factor }
+    }
+
+    /// Each row times Wᵀ: its coordinates in an orthonormal basis.
+    pub fn whiten(&self, rows: &Matrix) -> Matrix {
+        rows.times(&self.transposed, Shape::Upper)
+    }
+
+    /// Each row times W, which completes a solve after [`whiten`](Inverse::whiten).
+    pub fn unwhiten(&self, rows: &Matrix) -> Matrix {
+        rows.times(&self.factor, Shape::Lower)
+    }
+
+    /// Each row times K⁻¹.
+    pub fn solve(&self, rows: &Matrix) -> Matrix {
+        self.unwhiten(&self.whiten(rows))
+    }
+}
+
+fn inverse_factor(gram: MatRef<f64>) -> Mat<f64> {
+    let mut inverse = Mat::zeros(gram.nrows(), gram.nrows());
+    for attempt in 0..12 {
+        let mut factor = gram.to_owned();
+        let shift = 8.0 * ROUNDOFF * 8f64.powi(attempt);
+        factor.diagonal_mut().column_vector_mut().iter_mut().for_each(|entry| *entry += shift);
+        if cholesky_in_place(factor.as_mut()) {
+            invert_lower_triangular(inverse.as_mut(), factor.as_ref(), Par::Seq);
+            break;
+        }
+    }
+    inverse
+}
+
+/// The columns follow the original order, so this W is triangular only in the order of the pivots.
+fn wide_inverse_factor(gram: &Wide, budget: &Budget) -> Wide {
+    let (size, bits) = (gram.rows(), gram.bits());
+    let noise = Float::with_val(bits, 4 * size) >> bits;
+    let diagonal = (0..size).map(|i| gram[(i, i)].clone()).collect();
+    let proceed = |_, pivot: &Float| *pivot > noise && !budget.is_over();
+    let Pivoted { pivots, columns } = Pivoted::new(diagonal, |i| gram.row(i).to_vec(), proceed);
+    let rank = pivots.len();
+    let below = |j: usize| pivots[j..].iter().map(|&i| columns[j][i].clone()).collect();
+    let triangle: Vec<Vec<Float>> = (0..rank).map(below).collect();
+    let solve_for_unit = |start: usize| {
+        let mut x = vec![Float::new(bits); rank];
+        x[start] += 1;
+        for j in (start..rank).take_while(|_| !budget.is_over()) {
+            let (solved, rest) = x.split_at_mut(j + 1);
+            solved[j] /= &triangle[j][0];
+            Float::subtract_multiple(rest, &solved[j], &triangle[j][1..]);
+        }
+        x
+    };
+    let solutions: Vec<Vec<Float>> = (0..rank).into_par_iter().map(solve_for_unit).collect();
+    let mut by_column = vec![None; size];
+    pivots.iter().zip(&solutions).for_each(|(&pivot, solution)| by_column[pivot] = Some(solution));
+    Wide::from_fn(rank, size, bits, |i, j| by_column[j].map_or(Float::new(bits), |x| x[i].clone()))
+}

@@ -1,0 +1,15 @@
+//! Factorisations, solves, eigenvectors and the optimiser, with no promise.
+//!
+//! Rules call these and verify the result, so a fault here can make a bracket wide but not false.
+
+mod budget;
+mod inverse;
+mod leading;
+mod optimise;
+mod pivoted;
+
+pub use budget::Budget;
+pub use inverse::{Inverse, cholesky_in_place};
+pub use leading::{Leading, Pairs};
+pub use optimise::minimise;
+pub use pivoted::{Pivoted, Scalar};

@@ -1,0 +1,123 @@
+//! Cholesky's factorisation with the largest pivot first. On a kernel matrix this is P-greedy: the
+//! columns are the Newton basis, and the pivots are the power function at each new point.
+
+use faer::Mat;
+use rayon::prelude::*;
+use rug::Float;
+
+use crate::number::simd;
+
+/// The arithmetic that the factorisation needs.
+pub trait Scalar: Clone + PartialOrd + PartialOrd<f64> + Send + Sync {
+    /// Rows that are worth a thread's while.
+    const CHUNK: usize;
+
+    /// Subtracts `factor` · `source` from `target`.
+    fn subtract_multiple(target: &mut [Self], factor: &Self, source: &[Self]);
+
+    /// 1/√self.
+    fn inverse_root(&self) -> Self;
+
+    /// Multiplies by `factor`, and takes the square of the result from `remainder`.
+    fn scale_and_deduct(&mut self, factor: &Self, remainder: &mut Self);
+}
+
+impl Scalar for f64 {
+    const CHUNK: usize = 4096;
+
+    fn subtract_multiple(target: &mut [f64], &factor: &f64, source: &[f64]) {
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                target
+                    .iter_mut()
+                    .zip(source)
+                    .for_each(|(target, source)| *target -= factor * source)
+            },
+        );
+    }
+
+    fn inverse_root(&self) -> f64 {
+        self.sqrt().recip()
+    }
+
+    fn scale_and_deduct(&mut self, factor: &f64, remainder: &mut f64) {
+        *self *= factor;
+        *remainder -= *self * *self;
+    }
+}
+
+impl Scalar for Float {
+    const CHUNK: usize = 32;
+
+    fn subtract_multiple(target: &mut [Float], factor: &Float, source: &[Float]) {
+        let mut term = factor.clone();
+        for (target, source) in target.iter_mut().zip(source) {
+            rug::Assign::assign(&mut term, factor * source);
+            *target -= &term;
+        }
+    }
+
+    fn inverse_root(&self) -> Float {
+        self.clone().recip_sqrt()
+    }
+
+    fn scale_and_deduct(&mut self, factor: &Float, remainder: &mut Float) {
+        *self *= factor;
+        *remainder -= &*self * &*self;
+    }
+}
+
+/// A partial factorisation A ≈ Σ cⱼcⱼᵀ.
+pub struct Pivoted<T> {
+    /// The rows that were chosen, in order.
+    pub pivots: Vec<usize>,
+    /// The columns cⱼ.
+    pub columns: Vec<Vec<T>>,
+}
+
+impl<T: Scalar> Pivoted<T> {
+    /// Factors the matrix with this diagonal and these columns. `proceed` sees the rank so far and
+    /// the largest remainder on the diagonal; the first of equal remainders is the next pivot.
+    pub fn new(
+        mut remainders: Vec<T>,
+        column: impl Fn(usize) -> Vec<T>,
+        mut proceed: impl FnMut(usize, &T) -> bool,
+    ) -> Pivoted<T> {
+        let (mut pivots, mut columns) = (Vec::new(), Vec::<Vec<T>>::new());
+        let mut unused: Vec<usize> = (0..remainders.len()).collect();
+        let larger = |remainders: &[T], a: usize, b: usize| {
+            if remainders[b] > remainders[a] { b } else { a }
+        };
+        while let Some(pivot) = unused.iter().copied().reduce(|a, b| larger(&remainders, a, b)) {
+            if !(proceed(pivots.len(), &remainders[pivot]) && remainders[pivot] > 0.0) {
+                break;
+            }
+            let (mut next, factor) = (column(pivot), remainders[pivot].inverse_root());
+            let chunks = next.par_chunks_mut(T::CHUNK).zip(remainders.par_chunks_mut(T::CHUNK));
+            chunks.enumerate().for_each(|(chunk, (next, remainders))| {
+                for earlier in &columns {
+                    T::subtract_multiple(next, &earlier[pivot], &earlier[chunk * T::CHUNK..]);
+                }
+                next.iter_mut()
+                    .zip(remainders)
+                    .for_each(|(next, rest)| next.scale_and_deduct(&factor, rest));
+            });
+            unused.retain(|&row| row != pivot);
+            pivots.push(pivot);
+            columns.push(next);
+        }
+        Pivoted { pivots, columns }
+    }
+}
+
+impl Pivoted<Float> {
+    /// The columns in binary64, each rounded to nearest after division by a power of two that is at
+    /// least 2^`cap`. Those that are larger than that shrink to its size.
+    pub fn capped(&self, rows: usize, cap: i32) -> Mat<f64> {
+        let exponent = |j: usize| self.columns[j][self.pivots[j]].get_exp().unwrap_or(cap).max(cap);
+        Mat::from_fn(rows, self.columns.len(), |i, j| {
+            (self.columns[j][i].clone() >> exponent(j)).to_f64()
+        })
+    }
+}

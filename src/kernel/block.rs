@@ -1,0 +1,101 @@
+//! Enclosed blocks of kernel values, at the precision for which the kernel was built.
+
+use faer::{Mat, MatRef};
+use rayon::prelude::*;
+use rug::Float;
+
+use super::{GUARD_BITS, Points, UnitKernel};
+use crate::number::{BINARY64, Ball, Enclosed, Matrix, Wide, row_strips};
+
+/// Rows that one thread fills at a time.
+const STRIP: usize = 512;
+
+impl dyn UnitKernel + '_ {
+    /// The precision of this kernel's blocks.
+    pub fn bits(&self) -> u32 {
+        self.amplitude().bits() - GUARD_BITS
+    }
+
+    /// K(xᵢ, yⱼ) in binary64, each within [`fill_error`](UnitKernel::fill_error).
+    pub fn matrix(&self, x: MatRef<f64>, y: MatRef<f64>) -> Mat<f64> {
+        let mut out = Mat::zeros(x.nrows(), y.nrows());
+        if x.nrows() <= STRIP {
+            self.fill(x, y, out.as_mut());
+        } else {
+            let strips = row_strips(out.as_mut(), STRIP).into_par_iter();
+            strips.for_each(|(start, strip)| self.fill(x.subrows(start, strip.nrows()), y, strip));
+        }
+        out
+    }
+
+    /// Bounds ‖K_x − K_y‖ between a point and its rounded form.
+    pub fn displacement(&self, points: &Points) -> Ball {
+        let (slack, zero) =
+            (Ball::new(points.slack(), self.amplitude().bits()), Ball::new(0, BINARY64));
+        if points.slack() == 0.0 {
+            return zero;
+        }
+        (0..self.dimension()).fold(zero, |sum, axis| sum + self.increment(axis, &slack))
+    }
+
+    /// Encloses K(xᵢ, yⱼ).
+    pub fn block(&self, x: &Points, y: &Points) -> Enclosed {
+        let bits = self.bits();
+        if bits <= BINARY64 {
+            let error = self.displacement(x) + self.displacement(y) + self.fill_error();
+            return Enclosed {
+                values: Matrix::Double(self.matrix(x.rounded(), y.rounded())),
+                error,
+            };
+        }
+        if let Some(factors) = self.factors().filter(|factors| factors.len() > 1) {
+            return product_block(&factors, x, y, bits);
+        }
+        let (x, y) = (x.balls(bits + GUARD_BITS), y.balls(bits + GUARD_BITS));
+        Enclosed::from_fn(x.len(), y.len(), bits, |i, j| self.value(&x[i], &y[j]))
+    }
+
+    /// Encloses K(xᵢ, xᵢ), as a column.
+    pub fn diagonal_block(&self, x: &Points) -> Enclosed {
+        let bits = self.bits();
+        if bits <= BINARY64 {
+            let values = self.diagonal(x.rounded());
+            let values = Matrix::Double(Mat::from_fn(values.len(), 1, |i, _| values[i]));
+            return Enclosed { values, error: self.displacement(x) * 2.0 + self.fill_error() };
+        }
+        let x = x.balls(bits + GUARD_BITS);
+        let at = |i: usize, _| {
+            if self.is_stationary() { Ball::new(1, bits) } else { self.value(&x[i], &x[i]) }
+        };
+        Enclosed::from_fn(x.len(), 1, bits, at)
+    }
+}
+
+/// Points of a grid share coordinates, so each factor is evaluated once for each distinct pair.
+fn product_block(
+    factors: &[std::sync::Arc<dyn UnitKernel>],
+    x: &Points,
+    y: &Points,
+    bits: u32,
+) -> Enclosed {
+    let roundoff = Ball::new(1, BINARY64).times_power_of_two(-(bits as i32));
+    // True factors are at most 1 in size, so the error is at most Π(1 + eᵢ)(1 + u) − 1.
+    let mut growth = Ball::new(0, BINARY64);
+    let mut tables = Vec::new();
+    for (axis, factor) in factors.iter().enumerate() {
+        let ((x, rows), (y, columns)) = (x.distinct_on(axis), y.distinct_on(axis));
+        let Enclosed { values: Matrix::Wide(values), error } = factor.block(&x, &y) else {
+            unreachable!("factors have their product's precision")
+        };
+        growth = growth + error + &roundoff;
+        tables.push((values, rows, columns));
+    }
+    let entry = |i: usize, j: usize| {
+        let factors = tables.iter().map(|(values, rows, columns)| &values[(rows[i], columns[j])]);
+        factors.fold(Float::with_val(bits, 1), |product, factor| product * factor)
+    };
+    Enclosed {
+        values: Matrix::Wide(Wide::from_fn(x.count(), y.count(), bits, entry)),
+        error: growth.exp_m1(),
+    }
+}

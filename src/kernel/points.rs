@@ -1,0 +1,68 @@
+//! Points of the unit cube, as kernels take them.
+
+use faer::{Mat, MatRef};
+
+use crate::number::Ball;
+
+/// Points, one a row. They are binary64 numbers exactly, or enclosures at any precision.
+#[derive(Clone, Debug)]
+pub struct Points {
+    rounded: Mat<f64>,
+    enclosures: Option<Vec<Vec<Ball>>>,
+    slack: f64,
+}
+
+impl Points {
+    /// The points that these numbers are exactly.
+    pub fn exact(coordinates: Mat<f64>) -> Points {
+        Points { rounded: coordinates, enclosures: None, slack: 0.0 }
+    }
+
+    /// Points that are known to lie in these boxes.
+    pub fn enclosed(dimension: usize, points: Vec<Vec<Ball>>) -> Points {
+        // Rounding must not take a point of the cube outside it.
+        let round = |ball: &Ball| {
+            [0.0, 1.0].into_iter().find(|end| ball.contains(end)).unwrap_or(ball.to_f64())
+        };
+        let rounded = Mat::from_fn(points.len(), dimension, |i, axis| round(&points[i][axis]));
+        let distance = |ball: &Ball| (ball - round(ball)).abs().upper_f64();
+        let slack = points.iter().flatten().map(distance).fold(0.0, f64::max);
+        Points { rounded, enclosures: Some(points), slack }
+    }
+
+    /// The number of points.
+    pub fn count(&self) -> usize {
+        self.rounded.nrows()
+    }
+
+    /// The coordinates in binary64.
+    pub fn rounded(&self) -> MatRef<'_, f64> {
+        self.rounded.as_ref()
+    }
+
+    /// Bounds the distance of every coordinate from its [rounded](Points::rounded) form.
+    pub fn slack(&self) -> f64 {
+        self.slack
+    }
+
+    /// Encloses each point, with at least `bits` bits.
+    pub fn balls(&self, bits: u32) -> Vec<Vec<Ball>> {
+        let exact =
+            || self.rounded.row_iter().map(|row| row.iter().map(|&x| Ball::new(x, bits)).collect());
+        self.enclosures.clone().unwrap_or_else(|| exact().collect())
+    }
+
+    /// The distinct coordinates on one axis, as points of a line, and each point's index among them.
+    pub fn distinct_on(&self, axis: usize) -> (Points, Vec<usize>) {
+        if let Some(points) = &self.enclosures {
+            let line = points.iter().map(|point| vec![point[axis].clone()]).collect();
+            return (Points::enclosed(1, line), (0..self.count()).collect());
+        }
+        let all = self.rounded.col_as_slice(axis);
+        let mut distinct = all.to_vec();
+        distinct.sort_by(f64::total_cmp);
+        distinct.dedup();
+        let indices = all.iter().map(|x| distinct.partition_point(|other| other < x)).collect();
+        (Points::exact(Mat::from_fn(distinct.len(), 1, |i, _| distinct[i])), indices)
+    }
+}

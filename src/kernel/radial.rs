@@ -1,0 +1,219 @@
+//! Kernels K(x, y) = φ(r), where r = ‖scales · (x − y)‖₂.
+
+use std::sync::Arc;
+
+use faer::{Mat, MatMut, MatRef};
+
+use super::unit::{least, smooth_chord};
+use super::{Separation, UnitKernel};
+use crate::number::{Ball, Ball64, ROUNDOFF, column, column_mut, simd};
+
+/// Past this scale, squared distances could leave binary64's range, and blocks promise nothing.
+const LARGEST_SCALE: f64 = 1e100;
+
+/// A function φ of the distance with φ(0) = 1, positive definite in the dimension where it is used.
+/// Bounds are those of [`UnitKernel`] at scale 1.
+pub trait Profile: Clone + Send + Sync + 'static {
+    /// Whether φ(‖x‖) = Π φ(|xᵢ|).
+    const IS_PRODUCT: bool = false;
+
+    /// Encloses φ(r), given r².
+    fn value(&self, square: &Ball) -> Ball;
+
+    /// Replaces each r² by φ(r).
+    fn fill(&self, squares: &mut [f64]);
+
+    /// Bounds the error of [`fill`](Profile::fill) when each r² has a relative error of at most
+    /// `relative`, which is below 10⁻⁶, and an absolute one of at most 10⁻³⁰⁰ besides.
+    fn fill_error(&self, relative: f64) -> f64;
+
+    /// Replaces each r² by φ′(r)/r, or by something finite near 0, with no promise.
+    fn fill_slopes(&self, squares: &mut [f64]);
+
+    /// See [`UnitKernel::derivative`].
+    fn derivative(&self, order: u32) -> Ball;
+
+    /// Bounds 1 − φ on [0, `distance`]. The default is for profiles that decrease.
+    fn fall(&self, distance: &Ball) -> Ball {
+        1.0 - self.value(&distance.upper_end().square())
+    }
+
+    /// See [`UnitKernel::chord`], where the derivatives do not give the best bound.
+    fn chord(&self, width: &Ball) -> Ball {
+        Ball::unknown(width.bits())
+    }
+
+    /// See [`UnitKernel::bend`], for a centre at least `distance` away. That is `None` in one
+    /// dimension for a centre that is not inside the segment.
+    fn bend(&self, width: &Ball, _distance: Option<&Ball>) -> Ball {
+        Ball::unknown(width.bits())
+    }
+
+    /// Its lower end is at most the spectral mass outside the ball of radius √`square`. Only a profile
+    /// whose spectral density decreases with ‖ω‖ has one.
+    fn spectral_tail(&self, _dimension: usize, _square: &Ball) -> Option<Ball> {
+        None
+    }
+
+    /// Whether φ(|x − y|) is totally positive on the line.
+    fn is_totally_positive(&self) -> bool {
+        false
+    }
+}
+
+/// A profile with a scale for each axis: the side of the domain over the kernel's length.
+pub struct Radial<P> {
+    amplitude: Ball,
+    profile: P,
+    scales: Vec<Ball>,
+    rounded: Vec<f64>,
+    fill_error: f64,
+}
+
+impl<P: Profile> Radial<P> {
+    /// The amplitude and the scales are positive, and set the precision.
+    pub fn new(amplitude: Ball, profile: P, scales: Vec<Ball>) -> Radial<P> {
+        let rounded: Vec<f64> =
+            scales.iter().map(|scale| scale.to_f64().min(LARGEST_SCALE)).collect();
+        // A scale below 1e-200 adds less to r² than the absolute error that profiles allow for.
+        let is_accurate = |(scale, rounded): (&Ball, &f64)| {
+            scale.upper_f64() < 1e-200
+                || (rounded.to_owned() / scale - 1.0).abs().upper_f64() <= 1.5 * ROUNDOFF
+        };
+        // A term has 2 · (1.5 + 1 + 1) + 1 roundoffs, and the sum one for each further term.
+        let relative = (Ball64::from(ROUNDOFF) * (scales.len() + 8) as f64).upper();
+        let fill_error = if scales.iter().zip(&rounded).all(is_accurate) {
+            profile.fill_error(relative)
+        } else {
+            f64::INFINITY
+        };
+        Radial { amplitude, profile, scales, rounded, fill_error }
+    }
+
+    /// Writes r² from each point of `x` to point `j` of `y`.
+    #[inline(always)]
+    fn fill_squares(&self, x: MatRef<f64>, y: MatRef<f64>, j: usize, out: &mut [f64]) {
+        for (axis, &scale) in self.rounded.iter().enumerate() {
+            let centre = y[(j, axis)];
+            let terms = column(x, axis).iter().map(|x| (x - centre) * scale).map(|gap| gap * gap);
+            if axis == 0 {
+                out.iter_mut().zip(terms).for_each(|(out, term)| *out = term);
+            } else {
+                out.iter_mut().zip(terms).for_each(|(out, term)| *out += term);
+            }
+        }
+    }
+}
+
+impl<P: Profile> UnitKernel for Radial<P> {
+    fn dimension(&self) -> usize {
+        self.scales.len()
+    }
+
+    fn amplitude(&self) -> Ball {
+        self.amplitude.clone()
+    }
+
+    fn value(&self, x: &[Ball], y: &[Ball]) -> Ball {
+        let terms =
+            x.iter().zip(y).zip(&self.scales).map(|((x, y), scale)| ((x - y) * scale).square());
+        self.profile.value(&terms.reduce(|a, b| a + b).expect("a kernel has an axis"))
+    }
+
+    fn fill(&self, x: MatRef<f64>, y: MatRef<f64>, mut out: MatMut<f64>) {
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                for j in 0..y.nrows() {
+                    let out = column_mut(&mut out, j);
+                    self.fill_squares(x, y, j, out);
+                    self.profile.fill(out);
+                }
+            },
+        );
+    }
+
+    fn fill_error(&self) -> f64 {
+        self.fill_error
+    }
+
+    fn is_stationary(&self) -> bool {
+        true
+    }
+
+    fn is_mirrored(&self, _axis: usize) -> bool {
+        true
+    }
+
+    fn factors(&self) -> Option<Vec<Arc<dyn UnitKernel>>> {
+        let factor = |scale: &Ball| {
+            Arc::new(Radial::new(
+                Ball::new(1, scale.bits()),
+                self.profile.clone(),
+                vec![scale.clone()],
+            )) as _
+        };
+        (P::IS_PRODUCT || self.dimension() == 1).then(|| self.scales.iter().map(factor).collect())
+    }
+
+    fn is_totally_positive(&self, _moving: &[bool]) -> bool {
+        // A product profile is Gaussian, and so is each neuron on any line, with one length for all.
+        self.profile.is_totally_positive() && (P::IS_PRODUCT || self.dimension() == 1)
+    }
+
+    fn derivative(&self, axis: usize, order: u32) -> Ball {
+        self.profile.derivative(order) * self.scales[axis].powi(order.into())
+    }
+
+    fn increment(&self, axis: usize, width: &Ball) -> Ball {
+        let fall = self.profile.fall(&(width * &self.scales[axis])).positive_part();
+        least([(fall * 2.0).sqrt(), self.derivative(axis, 1) * width, Ball::new(2, width.bits())])
+    }
+
+    fn chord(&self, axis: usize, width: &Ball) -> Ball {
+        least([self.profile.chord(&(width * &self.scales[axis])), smooth_chord(self, axis, width)])
+    }
+
+    fn bend(&self, axis: usize, width: &Ball, separation: Separation) -> Ball {
+        let ratios =
+            self.scales.iter().zip(separation.metric).map(|(scale, &metric)| scale / metric);
+        let ratio = ratios.reduce(|a, b| a.min(&b)).expect("a kernel has an axis");
+        let distance = (ratio * separation.distance).lower_end();
+        let distance = (separation.crossing || self.dimension() > 1).then_some(&distance);
+        self.profile.bend(&(width * &self.scales[axis]), distance)
+    }
+
+    /// After scaling, the best set is a ball, whose radius R has V_d Rᵈ Π scales = (2π)ᵈ count.
+    fn spectral_tail(&self, count: &Ball) -> Option<Ball> {
+        let half = Ball::new(self.dimension(), self.amplitude.bits()) / 2.0;
+        let density = self.scales.iter().fold(count.clone(), |density, scale| density / scale);
+        let square =
+            (density * (&half + 1.0).gamma()).pow(&half.recip()) * Ball::pi(half.bits()) * 4.0;
+        self.profile.spectral_tail(self.dimension(), &square.upper_end())
+    }
+
+    fn scale(&self, axis: usize) -> f64 {
+        self.rounded[axis].max(1.0 / LARGEST_SCALE)
+    }
+
+    fn gradient(&self, x: MatRef<f64>, y: MatRef<f64>, c: MatRef<f64>) -> Mat<f64> {
+        let mut gradient = Mat::zeros(y.nrows(), y.ncols());
+        let (mut slopes, mut gaps) = (vec![0.0; x.nrows()], vec![0.0; x.nrows()]);
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                for j in 0..y.nrows() {
+                    self.fill_squares(x, y, j, &mut slopes);
+                    self.profile.fill_slopes(&mut slopes);
+                    slopes.iter_mut().zip(column(c, j)).for_each(|(slope, c)| *slope *= c);
+                    for (axis, scale) in self.rounded.iter().enumerate() {
+                        let centre = y[(j, axis)];
+                        gaps.iter_mut().zip(column(x, axis)).for_each(|(gap, x)| *gap = centre - x);
+                        gradient[(j, axis)] = simd::dot(&slopes, &gaps) * scale * scale;
+                    }
+                }
+            },
+        );
+        gradient
+    }
+}

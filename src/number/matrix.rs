@@ -1,0 +1,191 @@
+//! One matrix type over both arithmetics, so that a rule is written once for any precision.
+
+use faer::Mat;
+use rug::Float;
+
+use super::{Ball, Ball64, Enclosure, ROUNDOFF, Shape, UNDERFLOW, Wide, row_sums, shaped_product};
+
+/// The precision that stands for binary64. Anything higher is rug.
+pub const BINARY64: u32 = f64::MANTISSA_DIGITS;
+
+/// A floating-point matrix. Operands must have the same precision.
+#[derive(Clone, Debug)]
+pub enum Matrix {
+    /// Over binary64.
+    Double(Mat<f64>),
+    /// Over rug.
+    Wide(Wide),
+}
+
+/// A matrix whose entries are each within `error` of the true ones.
+#[derive(Clone, Debug)]
+pub struct Enclosed {
+    /// The computed entries.
+    pub values: Matrix,
+    /// Its upper end bounds the error of every entry.
+    pub error: Ball,
+}
+
+impl Matrix {
+    /// The matrix with the given entries, rounded to nearest.
+    pub fn from_fn(
+        rows: usize,
+        columns: usize,
+        bits: u32,
+        entry: impl Fn(usize, usize) -> Float + Sync,
+    ) -> Matrix {
+        if bits > BINARY64 {
+            Matrix::Wide(Wide::from_fn(rows, columns, bits, entry))
+        } else {
+            Matrix::Double(Mat::from_fn(rows, columns, |i, j| entry(i, j).to_f64()))
+        }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        match self {
+            Matrix::Double(matrix) => matrix.nrows(),
+            Matrix::Wide(matrix) => matrix.rows(),
+        }
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        match self {
+            Matrix::Double(matrix) => matrix.ncols(),
+            Matrix::Wide(matrix) => matrix.columns(),
+        }
+    }
+
+    /// The precision of the entries.
+    pub fn bits(&self) -> u32 {
+        match self {
+            Matrix::Double(_) => BINARY64,
+            Matrix::Wide(matrix) => matrix.bits(),
+        }
+    }
+
+    /// One entry, exactly.
+    pub fn get(&self, row: usize, column: usize) -> Float {
+        match self {
+            Matrix::Double(matrix) => Float::with_val(BINARY64, matrix[(row, column)]),
+            Matrix::Wide(matrix) => matrix[(row, column)].clone(),
+        }
+    }
+
+    /// The entries rounded to binary64.
+    pub fn into_double(self) -> Mat<f64> {
+        match self {
+            Matrix::Double(matrix) => matrix,
+            Matrix::Wide(m) => Mat::from_fn(m.rows(), m.columns(), |i, j| m[(i, j)].to_f64()),
+        }
+    }
+
+    /// The transpose.
+    pub fn transpose(&self) -> Matrix {
+        match self {
+            Matrix::Double(matrix) => Matrix::Double(matrix.transpose().to_owned()),
+            Matrix::Wide(matrix) => Matrix::Wide(matrix.transpose()),
+        }
+    }
+
+    /// Bounds the error of a sum of `terms` products, in [`times`](Matrix::times) and
+    /// [`row_dots`](Matrix::row_dots), relative to ‖a‖₁ ‖b‖∞ for the two vectors. Underflow is
+    /// included where that is at least 10⁻²⁰⁰. One more term pays for one more rounding.
+    pub fn rounding(bits: u32, terms: usize) -> Ball {
+        let sum = Ball::new(terms + 3, BINARY64).times_power_of_two(-(bits as i32));
+        &sum / (1.0 - &sum)
+    }
+
+    /// The product. `shape` says which entries of `other` may differ from 0.
+    pub fn times(&self, other: &Matrix, shape: Shape) -> Matrix {
+        match (self, other) {
+            (Matrix::Double(a), Matrix::Double(b)) => {
+                Matrix::Double(shaped_product(a.as_ref(), b.as_ref(), shape))
+            }
+            (Matrix::Wide(a), Matrix::Wide(b)) => Matrix::Wide(a.times(b)),
+            _ => unreachable!("operands have one precision"),
+        }
+    }
+
+    /// Adds `factor` · `other`, with one rounding if the factor is a power of two.
+    pub fn add_multiple(&mut self, factor: f64, other: &Matrix) {
+        match (self, other) {
+            (Matrix::Double(a), Matrix::Double(b)) => {
+                faer::zip!(a, b).for_each(|faer::unzip!(a, b)| *a += factor * *b);
+            }
+            (Matrix::Wide(a), Matrix::Wide(b)) => {
+                let sum = |i, j| b[(i, j)].clone() * factor + &a[(i, j)];
+                *a = Wide::from_fn(a.rows(), a.columns(), a.bits(), sum);
+            }
+            _ => unreachable!("operands have one precision"),
+        }
+    }
+
+    /// The dot product of each row with the same row of `other`, as a column.
+    pub fn row_dots(&self, other: &Matrix) -> Matrix {
+        match (self, other) {
+            (Matrix::Double(a), Matrix::Double(b)) => {
+                let sums = row_sums(a.as_ref(), b.as_ref(), |a, b| a * b);
+                Matrix::Double(Mat::from_fn(sums.len(), 1, |i, _| sums[i]))
+            }
+            (Matrix::Wide(a), Matrix::Wide(b)) => {
+                let dot =
+                    |i, _| Float::with_val(a.bits(), Float::dot(a.row(i).iter().zip(b.row(i))));
+                Matrix::Wide(Wide::from_fn(a.rows(), 1, a.bits(), dot))
+            }
+            _ => unreachable!("operands have one precision"),
+        }
+    }
+
+    /// Encloses ‖row‖₁ for each row.
+    pub fn row_norms(&self) -> Vec<Ball64> {
+        let sums = match self {
+            Matrix::Double(a) => row_sums(a.as_ref(), a.as_ref(), |a, _| a.abs()),
+            Matrix::Wide(a) => {
+                (0..a.rows()).map(|i| a.row(i).iter().map(|a| a.to_f64().abs()).sum()).collect()
+            }
+        };
+        let factor = Ball64::from(1.0).widen(2.0 * (self.columns() + 1) as f64 * ROUNDOFF);
+        sums.into_iter().map(|sum| (factor * sum).widen(UNDERFLOW).positive_part()).collect()
+    }
+
+    /// Encloses the entries of one column times 2^`exponent`.
+    pub fn scaled_column(&self, column: usize, exponent: i32) -> Vec<Ball64> {
+        let scaled = |ball: Ball| Ball64::from_ball(ball.times_power_of_two(exponent));
+        match self {
+            Matrix::Double(a) => {
+                let factor = scaled(Ball::new(1, BINARY64));
+                a.col(column).iter().map(|&entry| factor * entry).collect()
+            }
+            Matrix::Wide(a) => {
+                (0..a.rows()).map(|i| scaled(Ball::new(&a[(i, column)], BINARY64))).collect()
+            }
+        }
+    }
+}
+
+impl Enclosed {
+    /// The middles of the given balls, with an error that covers their widths.
+    pub fn from_fn(
+        rows: usize,
+        columns: usize,
+        bits: u32,
+        entry: impl Fn(usize, usize) -> Ball + Sync,
+    ) -> Enclosed {
+        use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+        // Each error is below 2^exponent: half of that for the width, and half for the rounding.
+        let exponent = AtomicI32::new(-(bits as i32));
+        let values = Matrix::from_fn(rows, columns, bits, |i, j| {
+            let ball = entry(i, j);
+            let width = Float::with_val(BINARY64, ball.upper() - ball.lower());
+            let middle = ball.middle();
+            let rounding = middle.get_exp().map(|exponent| exponent - bits as i32);
+            let larger =
+                if ball.is_known() { width.get_exp().max(rounding) } else { Some(i32::MAX) };
+            exponent.fetch_max(larger.unwrap_or(i32::MIN).saturating_add(1), Relaxed);
+            middle
+        });
+        Enclosed { values, error: Ball::new(1, BINARY64).times_power_of_two(exponent.into_inner()) }
+    }
+}

@@ -1,0 +1,76 @@
+//! Between the user's coordinates and those of the unit cube, in which all numerical work is done.
+
+use std::sync::Arc;
+
+use faer::MatRef;
+use rug::ops::Pow;
+use rug::{Integer, Rational};
+
+use super::{Axis, Design, Domain, Problem};
+use crate::expr::Real;
+use crate::kernel::{GUARD_BITS, Points, UnitKernel};
+use crate::number::Ball;
+
+impl Problem {
+    /// The kernel on the unit cube, for blocks of `bits` bits, if it has a numerical form.
+    pub fn unit_kernel(&self, bits: u32) -> Option<Arc<dyn UnitKernel>> {
+        let sides: Vec<_> =
+            self.domain().axes().iter().map(|axis| (axis.lower(), axis.upper())).collect();
+        self.kernel().on_unit_cube(&sides, bits)
+    }
+
+    /// Encloses the factor from an error for the unit ball of `kernel` to one for this problem, in the
+    /// sup norm or as a root mean square. There is none without a known radius.
+    pub fn error_scale(&self, kernel: &dyn UnitKernel) -> Option<Ball> {
+        Some(self.radius()?.enclose(64) * kernel.amplitude().with_bits(64).sqrt())
+    }
+}
+
+impl Design {
+    /// The points in the unit cube of `domain`, for blocks of `bits` bits.
+    pub fn in_unit_cube(&self, domain: &Domain, bits: u32) -> Points {
+        let bits = bits + GUARD_BITS;
+        let sides: Vec<Ball> = domain.axes().iter().map(|axis| axis.side().enclose(bits)).collect();
+        let convert = |point: &[Rational]| {
+            let axes = point.iter().zip(domain.axes()).zip(&sides);
+            axes.map(|((x, axis), side)| (Real::from(x) - axis.lower()).enclose(bits) / side)
+                .collect()
+        };
+        Points::enclosed(self.dimension(), self.points().map(convert).collect())
+    }
+
+    /// Decimals in `domain` near the given points of its unit cube: within about 10^−`digits` of a side.
+    pub fn near(domain: &Domain, points: MatRef<f64>, digits: i32) -> Option<Design> {
+        let rulers: Vec<Ruler> =
+            domain.axes().iter().map(|axis| Ruler::new(axis, digits)).collect::<Option<_>>()?;
+        let point = |i: usize| {
+            rulers.iter().enumerate().map(move |(axis, ruler)| ruler.mark(points[(i, axis)]))
+        };
+        Design::new(domain, (0..points.nrows()).flat_map(point).collect()).ok()
+    }
+}
+
+/// The multiples of a power of ten that lie on an axis.
+struct Ruler {
+    step: Rational,
+    first: Integer,
+    steps: f64,
+}
+
+impl Ruler {
+    fn new(axis: &Axis, digits: i32) -> Option<Ruler> {
+        let exponent =
+            (axis.side().enclose(64).ln().to_f64() / std::f64::consts::LN_10 + 1e-6).floor();
+        let step = Rational::from(10).pow(exponent as i32 - digits);
+        let per_step = Real::from(step.clone().recip());
+        let (first, last) =
+            ((axis.lower() * &per_step).ceil()?, (axis.upper() * &per_step).floor()?);
+        Some(Ruler { steps: (last - &first).to_f64(), step, first })
+    }
+
+    fn mark(&self, fraction: f64) -> Rational {
+        let steps =
+            Integer::from_f64((fraction.clamp(0.0, 1.0) * self.steps).round()).unwrap_or_default();
+        self.step.clone() * (steps + &self.first)
+    }
+}

@@ -1,0 +1,135 @@
+//! Dyadic cells of the unit cube, and partitions into them.
+
+/// The most axes that a cell has.
+pub const MOST_AXES: usize = 8;
+
+/// A closed box whose side on each axis is [i, i + 1]/2^level.
+#[derive(Clone, Copy, Debug)]
+pub struct Cell {
+    start: Corner,
+    levels: [u8; MOST_AXES],
+    dimension: u8,
+}
+
+/// A corner of a cell: its coordinates in fixed point, packed into one number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Corner(u128);
+
+impl Cell {
+    /// The unit cube, of at most [`MOST_AXES`] axes.
+    pub fn whole(dimension: usize) -> Cell {
+        assert!(dimension <= MOST_AXES);
+        Cell { start: Corner(0), levels: [0; MOST_AXES], dimension: dimension as u8 }
+    }
+
+    /// The number of axes.
+    pub fn dimension(&self) -> usize {
+        self.dimension.into()
+    }
+
+    /// The bits of one coordinate, of which one is before the point.
+    fn field(&self) -> usize {
+        if self.dimension <= 4 { 32 } else { 16 }
+    }
+
+    /// How often this axis was halved.
+    pub fn level(&self, axis: usize) -> usize {
+        self.levels[axis].into()
+    }
+
+    /// The length of one side.
+    pub fn width(&self, axis: usize) -> f64 {
+        1.0 / (1u64 << self.level(axis)) as f64
+    }
+
+    /// Both ends of one side, exactly.
+    pub fn side(&self, axis: usize) -> (f64, f64) {
+        let start = self.coordinate(self.start, axis);
+        (start, start + self.width(axis))
+    }
+
+    /// One coordinate of a corner, exactly.
+    pub fn coordinate(&self, corner: Corner, axis: usize) -> f64 {
+        let one = 1u64 << (self.field() - 1);
+        ((corner.0 >> (axis * self.field())) as u64 & (2 * one - 1)) as f64 / one as f64
+    }
+
+    fn step(&self, axis: usize) -> u128 {
+        1 << ((axis + 1) * self.field() - 1 - self.level(axis))
+    }
+
+    /// The corner that is at the upper end of each axis whose bit is set in `index`.
+    pub fn corner(&self, index: usize) -> Corner {
+        let steps =
+            (0..self.dimension()).filter(|axis| index >> axis & 1 == 1).map(|axis| self.step(axis));
+        Corner(self.start.0 + steps.sum::<u128>())
+    }
+
+    /// The two halves along an axis, unless there is no such axis or it is too fine already.
+    pub fn halves(&self, axis: usize) -> Option<[Cell; 2]> {
+        if axis >= self.dimension() || self.level(axis) + 1 >= self.field() {
+            return None;
+        }
+        let mut first = *self;
+        first.levels[axis] += 1;
+        Some([first, Cell { start: Corner(first.start.0 + first.step(axis)), ..first }])
+    }
+}
+
+/// A partition of the cube by repeated halving, written as its tree in preorder: 0 for a cell that
+/// stays whole, and 1 more than the axis for one that is halved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Partition(pub Vec<u8>);
+
+impl Default for Partition {
+    /// The cube alone.
+    fn default() -> Partition {
+        Partition(vec![0])
+    }
+}
+
+/// A partition that is being refined. Nodes are numbered, and halves get successive numbers.
+pub(super) struct Tree {
+    /// For each node, its code in a [`Partition`] and its first half.
+    nodes: Vec<(u8, u32)>,
+}
+
+/// A cell and its node.
+pub(super) type Leaf = (Cell, u32);
+
+impl Tree {
+    /// The tree and its leaves, or `None` if `partition` leaves out a cell or is otherwise malformed.
+    pub fn new(dimension: usize, partition: &Partition) -> Option<(Tree, Vec<Leaf>)> {
+        let mut tree = Tree { nodes: vec![(0, 0)] };
+        let (mut pending, mut leaves) = (vec![(Cell::whole(dimension), 0)], Vec::new());
+        for &code in &partition.0 {
+            let leaf = pending.pop()?;
+            match code.checked_sub(1) {
+                None => leaves.push(leaf),
+                Some(axis) => pending.extend(tree.split(leaf, axis.into())?.into_iter().rev()),
+            }
+        }
+        pending.is_empty().then_some((tree, leaves))
+    }
+
+    /// Halves a leaf, if its cell allows that.
+    pub fn split(&mut self, (cell, node): Leaf, axis: usize) -> Option<[Leaf; 2]> {
+        let ([first, second], next) =
+            (cell.halves(axis)?, u32::try_from(self.nodes.len() + 1).ok()? - 1);
+        self.nodes[node as usize] = (axis as u8 + 1, next);
+        self.nodes.extend([(0, 0); 2]);
+        Some([(first, next), (second, next + 1)])
+    }
+
+    pub fn partition(&self) -> Partition {
+        let (mut pending, mut codes) = (vec![0], Vec::with_capacity(self.nodes.len()));
+        while let Some(node) = pending.pop() {
+            let (code, first) = self.nodes[node as usize];
+            codes.push(code);
+            if code != 0 {
+                pending.extend([first + 1, first]);
+            }
+        }
+        Partition(codes)
+    }
+}

@@ -1,0 +1,86 @@
+//! Bounds a supremum from values at the corners of cells. It suits differentiable kernels.
+//!
+//! **Statement.** Let N be a seminorm on the space with N ≤ ‖·‖, such as the distance to a subspace,
+//! and let M be the largest N(K_x), attained in a cell whose corners have N(K_z) ≤ V. If on each axis
+//! every f with ‖f‖ ≤ 1 and |f| ≤ M is within aᵢ + bᵢM of its chords in the cell, and Σbᵢ < 1, then
+//! M ≤ (V + Σaᵢ)/(1 − Σbᵢ).
+//!
+//! **Proof.** By Hahn and Banach some f with ‖f‖ ≤ 1 has |f(x)| ≤ N(K_x) everywhere, and equals M at
+//! the largest point. Move from there to the better end of the cell on each axis in turn. Each move
+//! loses at most aᵢ + bᵢM, and the last one ends at a corner.
+
+use faer::Mat;
+use rustc_hash::FxHashMap;
+
+use super::cell::Corner;
+use super::windows::{Loss, Windows};
+use super::{Cell, CellBound, CellRule, MOST_AXES, worst_axis};
+use crate::kernel::UnitKernel;
+use crate::number::Ball64;
+
+/// The rule, for a seminorm that `at` bounds at given points. All values are in units of 2^`unit`.
+pub struct Chords<'a, F> {
+    at: F,
+    windows: Vec<Windows<'a>>,
+    indices: FxHashMap<Corner, u32>,
+    values: Vec<f64>,
+    largest_seen: f64,
+}
+
+impl<'a, F: Fn(Mat<f64>) -> Vec<f64>> Chords<'a, F> {
+    /// `at` takes points as rows, and never gives NaN. The bounds are best if the supremum is near 1.
+    pub fn new(kernel: &'a dyn UnitKernel, unit: i32, at: F) -> Self {
+        let windows =
+            (0..kernel.dimension()).map(|axis| Windows::new(kernel, axis, unit)).collect();
+        Chords { at, windows, indices: FxHashMap::default(), values: Vec::new(), largest_seen: 0.0 }
+    }
+
+    /// Evaluates the corners that are new, and returns the index of every corner of every cell.
+    fn evaluate_corners(&mut self, cells: &[Cell]) -> Vec<u32> {
+        let dimension = self.windows.len();
+        let (mut indices, mut fresh) = (Vec::with_capacity(cells.len() << dimension), Vec::new());
+        for cell in cells {
+            for corner in (0..1 << dimension).map(|index| cell.corner(index)) {
+                indices.push(*self.indices.entry(corner).or_insert_with(|| {
+                    fresh.push(corner);
+                    (self.values.len() + fresh.len() - 1) as u32
+                }));
+            }
+        }
+        let values = (self.at)(Mat::from_fn(fresh.len(), dimension, |i, axis| {
+            cells[0].coordinate(fresh[i], axis)
+        }));
+        self.largest_seen = values.iter().copied().fold(self.largest_seen, f64::max);
+        self.values.extend(values);
+        indices
+    }
+}
+
+impl<F: Fn(Mat<f64>) -> Vec<f64>> CellRule for Chords<'_, F> {
+    fn bound(&mut self, cells: &[Cell]) -> Vec<CellBound> {
+        let indices = self.evaluate_corners(cells);
+        let corners = indices.chunks(1 << self.windows.len());
+        let bound = |(cell, corners): (&Cell, &[u32])| {
+            let value =
+                corners.iter().map(|&index| self.values[index as usize]).fold(0.0, f64::max);
+            let (mut top, mut bottom, mut losses) =
+                (Ball64::from(value), Ball64::from(1.0), [0.0; MOST_AXES]);
+            for (axis, windows) in self.windows.iter_mut().enumerate() {
+                let Loss { absolute, relative } = windows.loss(cell);
+                (top, bottom, losses[axis]) =
+                    (top + absolute, bottom - relative, absolute + relative);
+            }
+            let upper = if bottom.lower() > 0.0 { (top / bottom).upper() } else { f64::INFINITY };
+            CellBound { upper, axis: worst_axis(cell, |axis| losses[axis]) }
+        };
+        cells.iter().zip(corners).map(bound).collect()
+    }
+
+    fn largest_seen(&self) -> f64 {
+        self.largest_seen
+    }
+
+    fn evaluations(&self) -> usize {
+        self.values.len()
+    }
+}

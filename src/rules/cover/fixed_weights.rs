@@ -1,0 +1,171 @@
+//! Bounds the power function on a cell with one set of weights. It suits rough kernels.
+//!
+//! **Statement.** For any weights u and any x in a cell, P(x)² is at most the largest Q_u at a corner
+//! plus, for each axis, the diagonal's bend and 2 Σⱼ |uⱼ| times the bend of K(·, tⱼ).
+//!
+//! **Proof.** P(x)² ≤ Q_u(x) = K(x, x) − 2 Σ uⱼK(x, tⱼ) + a constant. Move from x to the better end of
+//! the cell on each axis in turn. Each move loses at most Q_u's height above its chord.
+
+use std::sync::OnceLock;
+
+use faer::Mat;
+use rayon::prelude::*;
+
+use super::{Cell, CellBound, CellRule, MOST_AXES, worst_axis};
+use crate::kernel::{Separation, UnitKernel, least};
+use crate::number::{Ball, Ball64, Enclosure, ROUNDOFF, UNDERFLOW, dot_error};
+use crate::rules::power_function::PowerFunction;
+
+/// Centres are grouped by their squared distance from a cell, which is at least 2^(3 − ring), or 0 in
+/// the last ring.
+const RINGS: usize = 32;
+
+/// What depends only on an axis and a level, in units of the power function's, squared.
+struct Level {
+    width: Ball,
+    chord: Ball,
+    diagonal_bend: f64,
+    /// Roughly what is lost by holding the weights fixed.
+    stiffness: f64,
+    /// By ring, and by whether the centre may cross the side.
+    bends: [[OnceLock<f64>; 2]; RINGS],
+}
+
+/// The rule for one design.
+pub struct FixedWeights<'a> {
+    power: &'a PowerFunction<'a>,
+    metric: Vec<f64>,
+    levels: Vec<[OnceLock<Box<Level>>; 32]>,
+    largest_seen: f64,
+    evaluations: usize,
+}
+
+impl<'a> FixedWeights<'a> {
+    /// Whether this rule is better than [`Chords`](super::Chords): halving a side gains that one at most
+    /// a factor of about 2.
+    pub fn suits(kernel: &dyn UnitKernel) -> bool {
+        (0..kernel.dimension()).any(|axis| {
+            let width = Ball::new(1e-3 / kernel.scale(axis).max(1.0), kernel.amplitude().bits());
+            let gain = kernel.chord(axis, &width) / kernel.chord(axis, &(width / 2.0));
+            !kernel.derivative(axis, 2).is_known() && gain.upper_f64() < 2.2
+        })
+    }
+
+    /// Bounds are in the units of `power`.
+    pub fn new(power: &'a PowerFunction<'a>) -> FixedWeights<'a> {
+        let axes = 0..power.kernel().dimension();
+        let largest = axes.clone().map(|axis| power.kernel().scale(axis)).fold(0.0, f64::max);
+        let metric = axes
+            .clone()
+            .map(|axis| (power.kernel().scale(axis) / largest).clamp(1e-100, 1.0))
+            .collect();
+        let levels = axes.map(|_| Default::default()).collect();
+        FixedWeights { power, metric, levels, largest_seen: 0.0, evaluations: 0 }
+    }
+
+    fn in_units(&self, square: Ball) -> f64 {
+        Ball64::from_ball(square.times_power_of_two(-2 * self.power.unit())).upper()
+    }
+
+    fn level(&self, cell: &Cell, axis: usize) -> &Level {
+        self.levels[axis][cell.level(axis)].get_or_init(|| {
+            let kernel = self.power.kernel();
+            let width = Ball::new(cell.width(axis), kernel.amplitude().bits());
+            Box::new(Level {
+                chord: kernel.chord(axis, &width),
+                diagonal_bend: self.in_units(kernel.diagonal_bend(axis, &width)),
+                stiffness: self.in_units(kernel.increment(axis, &width).square())
+                    * cell.width(axis)
+                    / 8.0,
+                bends: Default::default(),
+                width,
+            })
+        })
+    }
+
+    fn bend(&self, level: &Level, axis: usize, ring: usize, crossing: bool) -> f64 {
+        *level.bends[ring][usize::from(crossing)].get_or_init(|| {
+            // The factor pays for the rounding of the squared distance.
+            let square = Ball64::from(8.0 / (1u64 << ring) as f64) * (1.0 - 32.0 * ROUNDOFF);
+            let distance = if ring + 1 < RINGS { square.sqrt().lower() } else { 0.0 };
+            let separation = Separation { metric: &self.metric, distance, crossing };
+            self.in_units(least([
+                self.power.kernel().bend(axis, &level.width, separation),
+                level.chord.clone(),
+            ]))
+        })
+    }
+
+    /// The bound for a cell, given the largest Q_u at its corners, and u in one column of `weights`.
+    fn finish(&self, cell: &Cell, corners: f64, weights: &[f64]) -> CellBound {
+        let (design, axes) = (self.power.design(), 0..cell.dimension());
+        let (centres, margin) = (design.rounded(), 2.0 * design.slack() + 2.0 * ROUNDOFF);
+        let sides: Vec<_> =
+            axes.clone().map(|axis| (cell.side(axis), self.level(cell, axis))).collect();
+        let (mut sums, mut gaps) = ([0.0; MOST_AXES], [0.0; MOST_AXES]);
+        for (j, weight) in weights.iter().enumerate() {
+            let mut square = 0.0;
+            for (axis, ((start, end), _)) in sides.iter().enumerate() {
+                gaps[axis] = (start - centres[(j, axis)]).max(centres[(j, axis)] - end) - margin;
+                let scaled = gaps[axis].max(0.0) * self.metric[axis];
+                square += scaled * scaled;
+            }
+            let ring = (1026 - (square.to_bits() >> 52) as usize).min(RINGS - 1);
+            for (axis, (_, level)) in sides.iter().enumerate() {
+                sums[axis] +=
+                    (weight.abs() + UNDERFLOW) * self.bend(level, axis, ring, gaps[axis] < 0.0);
+            }
+        }
+        let twice = (Ball64::from(dot_error(2 * weights.len() + 4)) + 1.0) * 2.0;
+        let loss = |axis: usize| twice * sums[axis] + sides[axis].1.diagonal_bend + UNDERFLOW;
+        let upper = (axes.map(loss).sum::<Ball64>() + corners).positive_part().sqrt().upper();
+        let axis = worst_axis(cell, |axis| {
+            sums[axis] + sides[axis].1.diagonal_bend + sides[axis].1.stiffness
+        });
+        CellBound { upper, axis }
+    }
+
+    /// The bounds of a few cells, and the largest value at their middles.
+    fn bound_tile(&self, cells: &[Cell]) -> (Vec<CellBound>, f64) {
+        let points = |coordinate: &dyn Fn((f64, f64), usize) -> f64| {
+            Mat::from_fn(cells.len(), self.metric.len(), |i, axis| {
+                coordinate(cells[i].side(axis), axis)
+            })
+        };
+        let (weights, at_middles) =
+            self.power.best_weights(points(&|(start, end), _| (start + end) / 2.0));
+        let mut largest = vec![0.0; cells.len()];
+        for corner in 0..1 << self.metric.len() {
+            let corners =
+                points(&|(start, end), axis| if corner >> axis & 1 == 1 { end } else { start });
+            let values = self.power.squared_errors(&weights, corners);
+            largest
+                .iter_mut()
+                .zip(values)
+                .for_each(|(largest, value)| *largest = value.upper().max(*largest));
+        }
+        let weights = weights.rows.transpose().into_double();
+        let finish = |i: usize| self.finish(&cells[i], largest[i], weights.col_as_slice(i));
+        let seen = at_middles.iter().map(|value| value.upper()).fold(0.0, f64::max).sqrt();
+        ((0..cells.len()).map(finish).collect(), seen)
+    }
+}
+
+impl CellRule for FixedWeights<'_> {
+    fn bound(&mut self, cells: &[Cell]) -> Vec<CellBound> {
+        let tiles: Vec<_> =
+            cells.par_chunks(self.power.tile()).map(|cells| self.bound_tile(cells)).collect();
+        self.largest_seen = tiles.iter().map(|(_, seen)| *seen).fold(self.largest_seen, f64::max);
+        // A corner costs about a quarter of a solve.
+        self.evaluations += cells.len() * (2 + (1 << self.metric.len()) / 4);
+        tiles.into_iter().flat_map(|(bounds, _)| bounds).collect()
+    }
+
+    fn largest_seen(&self) -> f64 {
+        self.largest_seen
+    }
+
+    fn evaluations(&self) -> usize {
+        self.evaluations
+    }
+}

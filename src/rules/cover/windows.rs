@@ -1,0 +1,127 @@
+//! How far a small function of the space can be from its chord.
+//!
+//! **Statement.** Let ‖f‖ ≤ 1 and |f| ≤ M, and take a segment of length h along an axis. There f is
+//! within the kernel's own [`chord`](UnitKernel::chord) bound of its chord. Also, let the segment lie
+//! in a window of length δ, and let D bound the derivative of order n = p + 1 ≥ 3. Then f is within
+//!
+//! ```text
+//! (h/δ)² C (M + ρ)/2 + min(2ρ, h² D δⁿ⁻²/(8 (n − 2)!)),     ρ = 2 (δ/4)ⁿ D/n!
+//! ```
+//!
+//! of its chord. With the window as [−1, 1] and s² = 1 − x² at the segment's outer end x,
+//! C = min(p²(p² − 1)/3, (p² + p|x|/s)/s²).
+//!
+//! **Proof.** Interpolate f at the window's n Chebyshev roots. The remainder is at most ρ, and by
+//! Rolle's theorem its second derivative is at most D δⁿ⁻²/(n − 2)!. The polynomial is at most M + ρ,
+//! so its second derivative is at most C (M + ρ)(2/δ)², by Markov's inequality, or by Bernstein's in
+//! the angle arccos x. A function is within h²/8 times its second derivative of its chord.
+
+use rustc_hash::FxHashMap;
+
+use super::Cell;
+use crate::kernel::UnitKernel;
+use crate::number::{BINARY64, Ball, Ball64};
+
+/// The highest order of derivative that is tried.
+const HIGHEST_ORDER: u32 = 1000;
+
+/// The distance from the chord is at most `absolute` + `relative` · M. Neither is NaN.
+#[derive(Clone, Copy)]
+pub(super) struct Loss {
+    pub absolute: f64,
+    pub relative: f64,
+}
+
+/// A window's length δ, a degree p, and upper bounds on ρ and on the remainder's second derivative.
+struct Window {
+    length: f64,
+    degree: f64,
+    remainder: f64,
+    curvature: f64,
+}
+
+/// The bounds along one axis, in units of 2^`unit`. Of those that hold, it picks the best for M = 1.
+pub(super) struct Windows<'a> {
+    kernel: &'a dyn UnitKernel,
+    axis: usize,
+    unit: i32,
+    windows: Vec<Window>,
+    chords: [Option<f64>; 32],
+    /// By the bits of a side's middle, which determines the side.
+    losses: FxHashMap<u64, Loss>,
+}
+
+impl<'a> Windows<'a> {
+    pub fn new(kernel: &'a dyn UnitKernel, axis: usize, unit: i32) -> Windows<'a> {
+        // Lengths 1, 3/4, 1/2, 3/8, ..., each with the orders at which ρ is a small part of M.
+        let mut lengths: Vec<f64> =
+            (0..40).map(|i| [1.0, 0.75][i % 2] / f64::from(1 << (i / 2))).collect();
+        let (mut windows, mut factorial) = (Vec::new(), Ball::new(2, BINARY64));
+        for order in 3..=HIGHEST_ORDER {
+            let n = f64::from(order);
+            factorial = factorial * n;
+            let size = kernel.derivative(axis, order).with_bits(BINARY64).times_power_of_two(-unit)
+                / &factorial;
+            if !size.is_known() || lengths.is_empty() {
+                break;
+            }
+            let log_size = size.upper_end().ln().upper_f64();
+            lengths.retain(|&length| {
+                let log_remainder = log_size + n * (length / 4.0).ln();
+                if log_remainder < 0.0 {
+                    let power = Ball::new(length, BINARY64).powi(i64::from(order) - 2) * &size;
+                    let remainder =
+                        (&power * length * length).times_power_of_two(1 - 2 * order as i32);
+                    let (remainder, curvature) =
+                        (remainder.upper_f64(), (power * n * (n - 1.0)).upper_f64());
+                    windows.push(Window { length, degree: n - 1.0, remainder, curvature });
+                }
+                log_remainder > -9.0
+            });
+        }
+        Windows { kernel, axis, unit, windows, chords: [None; 32], losses: FxHashMap::default() }
+    }
+
+    pub fn loss(&mut self, cell: &Cell) -> Loss {
+        let (start, end) = cell.side(self.axis);
+        let chord = *self.chords[cell.level(self.axis)].get_or_insert_with(|| {
+            let width = Ball::new(end - start, self.kernel.amplitude().bits());
+            self.kernel.chord(self.axis, &width).times_power_of_two(-self.unit).upper_f64()
+        });
+        let plain = Loss { absolute: chord, relative: 0.0 };
+        if self.windows.is_empty() {
+            return plain;
+        }
+        *self.losses.entry((start + end).to_bits()).or_insert_with(|| {
+            let losses = self.windows.iter().filter_map(|window| window.loss(start, end));
+            let size = |loss: &Loss| loss.absolute + loss.relative;
+            losses.fold(plain, |best, loss| if size(&loss) < size(&best) { loss } else { best })
+        })
+    }
+}
+
+impl Window {
+    /// The loss on [start, end] with this window as nearly centred on it as [0, 1] allows.
+    fn loss(&self, start: f64, end: f64) -> Option<Loss> {
+        // These are exact: every number is a multiple of 2⁻³² below 2.
+        let (width, half) = (end - start, self.length / 2.0);
+        let middle = ((start + end) / 2.0).clamp(half, 1.0 - half);
+        let reach = (end - middle).max(middle - start);
+        if width * self.degree > 2.0 * self.length || reach > half {
+            return None;
+        }
+        let (x, p) = (Ball64::from(reach) / half, Ball64::from(self.degree));
+        let sine_squared = -x.square() + 1.0;
+        let markov = p.square() * (p.square() - 1.0) / 3.0;
+        let bernstein = (p.square() + p * x / sine_squared.sqrt()) / sine_squared;
+        let relative = (Ball64::from(width) / self.length).square()
+            * markov.upper().min(bernstein.upper())
+            / 2.0;
+        let remainder =
+            (Ball64::from(width).square() * self.curvature / 8.0).upper().min(2.0 * self.remainder);
+        Some(Loss {
+            absolute: (relative * self.remainder + remainder).upper(),
+            relative: relative.upper(),
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! The error of a design in the sup norm, from above.
+//!
+//! **Statement.** With exact samples at the points X, the least worst-case error is the radius times
+//! the supremum of the power function P(x) = dist(K_x, span K_X).
+//!
+//! **Proof.** The interpolant is the orthogonal projection on that span (Kon and Plaskota, Theorem 2),
+//! so f(x) − q(x) = ⟨f, K_x − ΠK_x⟩ ≤ ‖f‖ P(x). The supremum is bounded by a [cover](super::cover).
+
+use super::cover::{
+    CellRule, Chords, Cover, FixedWeights, MOST_AXES, Partition, Refinement, cover,
+};
+use super::fact::{Claim, MOST_BITS, Rule, numerical_kernel, require, require_sup_norm};
+use super::{Fact, PowerFunction, Refusal, Side};
+use crate::approx::Budget;
+use crate::number::Ball;
+use crate::problem::{Design, Problem, Quantity, Samples};
+
+/// A design, and cells on each of which its power function is bounded.
+#[derive(Clone, Debug)]
+pub struct DesignCover {
+    /// The sample points.
+    pub design: Design,
+    /// The working precision.
+    pub bits: u32,
+    /// The binary exponent of about the error, for the unit ball of the kernel on the unit cube.
+    pub unit: i32,
+    /// The cells.
+    pub partition: Partition,
+}
+
+impl DesignCover {
+    /// Refines the cells as it bounds them. The goal of `refinement` is an error of the problem.
+    pub fn refine(
+        self,
+        problem: &Problem,
+        refinement: Refinement,
+        budget: &Budget,
+    ) -> Result<Fact, Refusal> {
+        let (claim, partition) = self.bound(problem, refinement, budget)?;
+        Ok(Fact::new(problem, claim, DesignCover { partition, ..self }, Vec::new()))
+    }
+
+    fn bound(
+        &self,
+        problem: &Problem,
+        refinement: Refinement,
+        budget: &Budget,
+    ) -> Result<(Claim, Partition), Refusal> {
+        require_sup_norm(problem)?;
+        require(problem.noise().is_exact(), "exact samples")?;
+        require(problem.dimension() <= MOST_AXES, "at most 8 dimensions")?;
+        require(self.design.check(problem.domain()).is_ok(), "points inside the domain")?;
+        require(self.unit.unsigned_abs() <= MOST_BITS, "a unit within the limit")?;
+        let (kernel, scale) = numerical_kernel(problem, self.bits)?;
+        let scale = scale.times_power_of_two(self.unit);
+        let points = self.design.in_unit_cube(problem.domain(), kernel.bits());
+        let power = PowerFunction::new(&*kernel, &points, self.unit, budget);
+        let mut rule: Box<dyn CellRule> = if FixedWeights::suits(&*kernel) {
+            Box::new(FixedWeights::new(&power))
+        } else {
+            Box::new(Chords::new(&*kernel, self.unit, |points| power.at(points)))
+        };
+        let goal = refinement.goal.map(|goal| (goal / &scale).lower_f64() * (1.0 - 1e-9));
+        let Cover { upper, partition } = cover(
+            &mut *rule,
+            problem.dimension(),
+            &self.partition,
+            Refinement { goal, ..refinement },
+            budget,
+        )
+        .ok_or(Refusal("cells that cover the domain"))?;
+        let quantity = Quantity::E2(Samples::Points(self.design.clone()));
+        Ok((Claim::from_ball(quantity, Side::Upper, &(Ball::new(upper, 64) * scale))?, partition))
+    }
+}
+
+impl Rule for DesignCover {
+    fn conclude(&self, problem: &Problem, _: &[Fact], budget: &Budget) -> Result<Claim, Refusal> {
+        Ok(self.bound(problem, Refinement::default(), budget)?.0)
+    }
+
+    fn reason(&self, _: &[Fact]) -> String {
+        let count = self.design.len();
+        format!("a design of {count} point{}", if count == 1 { "" } else { "s" })
+    }
+}

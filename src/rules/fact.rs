@@ -1,0 +1,166 @@
+//! Proved statements, which only rules construct.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Step;
+use crate::approx::Budget;
+use crate::expr::Real;
+use crate::kernel::UnitKernel;
+use crate::number::Ball;
+use crate::problem::{Norm, Problem, Quantity};
+
+/// The most bits at which a rule works.
+pub const MOST_BITS: u32 = 1 << 14;
+
+/// Which end of a bracket a fact gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    /// The quantity is at least the value.
+    Lower,
+    /// The quantity is at most the value.
+    Upper,
+}
+
+/// The value of a bound.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// An exact number.
+    Number(Real),
+    /// ∞.
+    Infinite,
+}
+
+/// Why a rule gives no fact.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("it needs {0}")]
+pub struct Refusal(pub &'static str);
+
+/// What a rule concludes.
+#[derive(Debug)]
+pub(super) struct Claim {
+    pub quantity: Quantity,
+    pub side: Side,
+    pub value: Value,
+}
+
+impl Claim {
+    /// The claim whose value is the outer end of `ball`.
+    pub fn from_ball(quantity: Quantity, side: Side, ball: &Ball) -> Result<Claim, Refusal> {
+        let (lower, upper) = ball.ends().ok_or(Refusal("a finite enclosure"))?;
+        let value = Value::Number(if side == Side::Lower { lower } else { upper }.into());
+        Ok(Claim { quantity, side, value })
+    }
+}
+
+/// A bound on a quantity of a problem, with its derivation. It is cheap to clone.
+#[derive(Clone)]
+pub struct Fact(Arc<Derivation>);
+
+struct Derivation {
+    problem: Problem,
+    claim: Claim,
+    step: Step,
+    premises: Vec<Fact>,
+}
+
+impl Fact {
+    /// Applies the rule of `step` to its witness and to `premises`.
+    pub fn derive(
+        problem: &Problem,
+        step: impl Into<Step>,
+        premises: Vec<Fact>,
+        budget: &Budget,
+    ) -> Result<Fact, Refusal> {
+        let step = step.into();
+        let claim = step.rule().conclude(problem, &premises, budget)?;
+        Ok(Fact::new(problem, claim, step, premises))
+    }
+
+    /// For a rule that finds its witness as it goes. [`Fact::derive`] must give the same claim.
+    pub(super) fn new(
+        problem: &Problem,
+        claim: Claim,
+        step: impl Into<Step>,
+        premises: Vec<Fact>,
+    ) -> Fact {
+        Fact(Arc::new(Derivation { problem: problem.clone(), claim, step: step.into(), premises }))
+    }
+
+    /// The problem that it is about.
+    pub fn problem(&self) -> &Problem {
+        &self.0.problem
+    }
+
+    /// The quantity that it bounds.
+    pub fn quantity(&self) -> &Quantity {
+        &self.0.claim.quantity
+    }
+
+    /// The end that it gives.
+    pub fn side(&self) -> Side {
+        self.0.claim.side
+    }
+
+    /// The bound.
+    pub fn value(&self) -> &Value {
+        &self.0.claim.value
+    }
+
+    /// The last rule of its derivation, with the witness.
+    pub fn step(&self) -> &Step {
+        &self.0.step
+    }
+
+    /// The facts to which that rule was applied.
+    pub fn premises(&self) -> &[Fact] {
+        &self.0.premises
+    }
+
+    /// A few words on what the bound rests on.
+    pub fn reason(&self) -> String {
+        self.step().rule().reason(self.premises())
+    }
+}
+
+impl fmt::Debug for Fact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let relation = if self.side() == Side::Lower { ">=" } else { "<=" };
+        write!(f, "{} {relation} {:?} by {}", self.quantity(), self.value(), self.reason())
+    }
+}
+
+/// A theorem, implemented on the type of its witness.
+pub(super) trait Rule {
+    /// Checks every hypothesis, of the problem, the premises and the witness, none of which is trusted.
+    fn conclude(
+        &self,
+        problem: &Problem,
+        premises: &[Fact],
+        budget: &Budget,
+    ) -> Result<Claim, Refusal>;
+
+    /// A few words on what the conclusion rests on.
+    fn reason(&self, premises: &[Fact]) -> String;
+}
+
+/// Refuses unless a hypothesis holds.
+pub(super) fn require(holds: bool, hypothesis: &'static str) -> Result<(), Refusal> {
+    if holds { Ok(()) } else { Err(Refusal(hypothesis)) }
+}
+
+/// The problem's kernel on the unit cube, and [the factor](Problem::error_scale) for its errors.
+pub(super) fn numerical_kernel(
+    problem: &Problem,
+    bits: u32,
+) -> Result<(Arc<dyn UnitKernel>, Ball), Refusal> {
+    require(bits <= MOST_BITS, "a precision within the limit")?;
+    let kernel = problem.unit_kernel(bits).ok_or(Refusal("a kernel with a numerical form"))?;
+    let scale = problem.error_scale(&*kernel).ok_or(Refusal("a known radius"))?;
+    Ok((kernel, scale))
+}
+
+/// Refuses any norm but the sup norm.
+pub(super) fn require_sup_norm(problem: &Problem) -> Result<(), Refusal> {
+    require(problem.norm() == Norm::Sup, "the sup norm")
+}

@@ -1,0 +1,115 @@
+//! The power function of a design at given points, from above.
+//!
+//! **Statement.** For any weights u, P(x)² ≤ Q_u(x) = K(x, x) − 2 Σ uⱼK(x, tⱼ) + Σ uᵢuⱼK(tᵢ, tⱼ),
+//! since Q_u(x) = ‖K_x − Σ uⱼK_tⱼ‖². So the weights come from a solve that nobody trusts.
+//!
+//! **Rounding.** The terms of Q_u sum to at most (1 + ‖u‖₁)² in size. Each passes through a kernel
+//! block, at most two dot products and two additions, so Q_u is off by at most
+//! (exp(e + 2ρ) − 1)(1 + ‖u‖₁)², where e is the blocks' error and ρ that of a dot product and one sum.
+
+use faer::Mat;
+use rayon::prelude::*;
+
+use crate::approx::{Budget, Inverse};
+use crate::kernel::{Points, UnitKernel};
+use crate::number::{BINARY64, Ball64, Enclosed, Enclosure, Matrix, Shape};
+
+/// The power function of one design, in units of 2^`unit`, which keeps tiny values in range.
+pub struct PowerFunction<'a> {
+    kernel: &'a dyn UnitKernel,
+    design: &'a Points,
+    unit: i32,
+    gram: Enclosed,
+    inverse: Inverse,
+    budget: &'a Budget,
+}
+
+/// Weights for each of some points, with the part of Q_u that does not depend on the point.
+pub struct Weights {
+    /// The weights, a row for each point.
+    pub rows: Matrix,
+    energies: Matrix,
+    norms: Vec<Ball64>,
+}
+
+impl<'a> PowerFunction<'a> {
+    /// Works at the kernel's precision.
+    pub fn new(
+        kernel: &'a dyn UnitKernel,
+        design: &'a Points,
+        unit: i32,
+        budget: &'a Budget,
+    ) -> Self {
+        let gram = kernel.block(design, design);
+        PowerFunction {
+            kernel,
+            design,
+            unit,
+            inverse: Inverse::new(&gram.values, budget),
+            gram,
+            budget,
+        }
+    }
+
+    /// The kernel.
+    pub fn kernel(&self) -> &'a dyn UnitKernel {
+        self.kernel
+    }
+
+    /// The sample points.
+    pub fn design(&self) -> &'a Points {
+        self.design
+    }
+
+    /// The binary exponent of the unit.
+    pub fn unit(&self) -> i32 {
+        self.unit
+    }
+
+    /// The number of points that one thread should take at a time.
+    pub fn tile(&self) -> usize {
+        if self.gram.values.bits() > BINARY64 { 96 } else { 192 }
+    }
+
+    /// Nearly optimal weights for each point, and Q_u there.
+    pub fn best_weights(&self, points: Mat<f64>) -> (Weights, Vec<Ball64>) {
+        let points = Points::exact(points);
+        let cross = self.kernel.block(&points, self.design);
+        let rows = self.inverse.solve(&cross.values);
+        let energies = rows.row_dots(&rows.times(&self.gram.values, Shape::Full));
+        let weights = Weights { norms: rows.row_norms(), rows, energies };
+        let values = self.enclose(&weights, &points, &cross);
+        (weights, values)
+    }
+
+    /// Encloses Q_u at each point, with that row's weights.
+    pub fn squared_errors(&self, weights: &Weights, points: Mat<f64>) -> Vec<Ball64> {
+        let points = Points::exact(points);
+        self.enclose(weights, &points, &self.kernel.block(&points, self.design))
+    }
+
+    fn enclose(&self, weights: &Weights, points: &Points, cross: &Enclosed) -> Vec<Ball64> {
+        let Enclosed { values: mut sums, error } = self.kernel.diagonal_block(points);
+        sums.add_multiple(-2.0, &weights.rows.row_dots(&cross.values));
+        sums.add_multiple(1.0, &weights.energies);
+        let blocks = error.max(&cross.error).max(&self.gram.error);
+        let growth =
+            (blocks + Matrix::rounding(sums.bits(), self.design.count() + 1) * 2.0).exp_m1();
+        let growth = Ball64::from_ball(growth.times_power_of_two(-2 * self.unit));
+        let sums = sums.scaled_column(0, -2 * self.unit).into_iter().zip(&weights.norms);
+        sums.map(|(sum, &norm)| sum.widen((growth * (norm + 1.0).square()).upper())).collect()
+    }
+
+    /// Bounds P at each point. Once the budget is over, the bounds are infinite.
+    pub fn at(&self, points: Mat<f64>) -> Vec<f64> {
+        let tile = |start: usize| {
+            let count = self.tile().min(points.nrows() - start);
+            if self.budget.is_over() {
+                return vec![f64::INFINITY; count];
+            }
+            let (_, squares) = self.best_weights(points.subrows(start, count).to_owned());
+            squares.into_iter().map(|square| square.positive_part().sqrt().upper()).collect()
+        };
+        (0..points.nrows()).into_par_iter().step_by(self.tile()).flat_map_iter(tile).collect()
+    }
+}

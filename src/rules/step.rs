@@ -1,0 +1,32 @@
+//! The list of all rules.
+
+use super::fact::Rule;
+
+macro_rules! steps {
+    ($($rule:ident,)*) => {
+        /// One application of a rule: its witness, as plain data.
+        #[derive(Clone, Debug)]
+        pub enum Step {$(
+            #[doc = concat!("See [`", stringify!($rule), "`](super::", stringify!($rule), ").")]
+            $rule(super::$rule),
+        )*}
+
+        impl Step {
+            pub(super) fn rule(&self) -> &dyn Rule {
+                match self {$(Step::$rule(witness) => witness,)*}
+            }
+        }
+
+        $(impl From<super::$rule> for Step {
+            fn from(witness: super::$rule) -> Step {
+                Step::$rule(witness)
+            }
+        })*
+    };
+}
+
+steps! {
+    DesignCover,
+    EigenvalueTail,
+    SpectralTail,
+}

@@ -1,0 +1,3 @@
+//! Proposes witnesses. Nothing here is trusted.
+
+pub use crate::approx::Budget;
