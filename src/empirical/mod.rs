@@ -1,16 +1,43 @@
 //! Sizing by experiment, after Vysniauskas, Groen and Kröse. Everything here is an estimate.
+//!
+//! A [`Task`] trains perceptrons over a [`Grid`]. A [`Fit`] models their error as a function of the
+//! samples and the hidden units, and gives the cheapest [`Plan`] for an error.
+//!
+//! ```
+//! use rbf_bounds::empirical::{Error, Fit, Grid, Observation, Shard, Task, Training};
+//!
+//! let grid = Grid { samples: vec![50, 100, 200], hidden: vec![3, 6, 12], repeats: 2 };
+//! let training = Training { epochs: 300, ..Training::default() };
+//! let mut runs = Vec::new();
+//! Task::robot(None, 0)?.sweep(&grid.trials(Shard::WHOLE)?, training, |run| {
+//!     runs.push(Observation::from(run));
+//!     Ok::<(), Error>(())
+//! })?;
+//! let plan = Fit::new(&runs, None, 0)?.plan(5.0, |samples, hidden| samples * hidden)?;
+//! assert!(plan.is_some_and(|plan| plan.error.value <= 5.0));
+//! # Ok::<(), Error>(())
+//! ```
 
 mod conjugate;
+mod fit;
 mod loss;
+mod model;
 mod perceptron;
+mod plan;
+mod regression;
 mod robot;
+mod runs;
 mod sweep;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
+pub use fit::{CONFIDENCE, Estimate, Fit, Score};
 pub use loss::Loss;
+pub use model::{ErrorModel, Family, Orders};
 pub use perceptron::{Dataset, Perceptron, Training, weight_count};
+pub use plan::{MAX_COUNT, Plan, Split};
+pub use runs::{Observation, Pair};
 pub use sweep::{Grid, Run, Shard, Task, Trial};
 
 /// Why an experiment cannot be run or fitted as asked.

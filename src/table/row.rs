@@ -2,15 +2,13 @@
 
 use std::borrow::Cow;
 
-use rug::{Integer, Rational};
+use rug::Rational;
 
 use super::cell::{Cell, Mark, unguarded};
 use super::error::{Error, clipped};
 use super::layout::ColumnKind;
 use super::reader::{NOT_UNICODE, Reader};
-
-/// The most digits, and the largest power of ten, in a cell that is read exactly.
-const EXACT_DIGITS: u32 = 10_000;
+use crate::expr::parse_decimal;
 
 /// A row of a [`Reader`]. Columns count from 0, and asking for one past the last is a panic.
 #[derive(Clone, Copy)]
@@ -78,10 +76,8 @@ impl<'a> Row<'a> {
         let is_date = self.reader.kind(column) == ColumnKind::Date;
         match self.cell(column) {
             Cell::Date(moment) if is_date => Ok(moment.exact_days()),
-            Cell::Number(plain, _) if !is_date => exact_decimal(&plain).ok_or_else(|| {
-                let limit = format!("the limit of {EXACT_DIGITS} on digits and on the exponent");
-                self.error(column, format!("`{}` is past {limit}", clipped(&plain)))
-            }),
+            Cell::Number(plain, _) if !is_date => parse_decimal(&plain)
+                .map_err(|cause| self.error(column, format!("`{}`: {cause}", clipped(&plain)))),
             other => Err(self.unreadable(column, &other)),
         }
     }
@@ -137,18 +133,4 @@ impl<'a> Row<'a> {
         };
         self.error(column, format!("`{}` {cause}", clipped(text)))
     }
-}
-
-/// The value of a well-formed decimal, unless it is too large to hold.
-fn exact_decimal(plain: &str) -> Option<Rational> {
-    let (mantissa, exponent) = plain.split_once(['e', 'E']).unwrap_or((plain, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let exponent: i32 = exponent.parse().ok()?;
-    if mantissa.len() > EXACT_DIGITS as usize || exponent.unsigned_abs() > EXACT_DIGITS {
-        return None;
-    }
-    let digits: Integer = format!("{whole}{fraction}").parse().ok()?;
-    let shift = exponent - fraction.len() as i32;
-    let power = Integer::from(Integer::u_pow_u(10, shift.unsigned_abs()));
-    Some(if shift < 0 { Rational::from((digits, power)) } else { Rational::from(digits * power) })
 }

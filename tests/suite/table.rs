@@ -105,7 +105,7 @@ fn decimals_are_exact_and_limited_in_size() {
     let row = reader.next_row().unwrap().unwrap();
     let exact = [0, 1, 2].map(|column| row.exact(column).unwrap());
     assert_eq!(exact, [(1, 10), (-1, 400), (1200, 1)].map(Rational::from));
-    assert!(row.exact(3).unwrap_err().to_string().contains("limit of 10000"));
+    assert!(row.exact(3).unwrap_err().to_string().contains("20000"));
 }
 
 #[test]
