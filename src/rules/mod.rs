@@ -15,7 +15,7 @@ mod step;
 
 pub use design_cover::DesignCover;
 pub use eigenvalue_tail::{EigenvalueTail, NodeMatrix, Nodes};
-pub use fact::{Fact, Refusal, Side, Value};
+pub use fact::{Fact, MOST_BITS, Refusal, Side, Value};
 pub use power_function::PowerFunction;
 pub use spectral_tail::SpectralTail;
 pub use step::Step;

@@ -1,0 +1,50 @@
+//! Product grids on the unit cube, crowded toward the boundary.
+
+use std::f64::consts::PI;
+
+use faer::Mat;
+
+/// Moves t in [0, 1] toward the nearer end: not at all for `crowding` 0, and as Chebyshev's points for 1.
+pub fn crowd(t: f64, crowding: f64) -> f64 {
+    (1.0 - crowding) * t + crowding * (1.0 - (PI * t).cos()) / 2.0
+}
+
+/// `count` points of [0, 1]. Before crowding, the outer ones are `margin` gaps from the ends.
+pub fn line(count: usize, margin: f64, crowding: f64) -> Vec<f64> {
+    let gaps = count as f64 - 1.0 + 2.0 * margin;
+    (0..count)
+        .map(|i| if count == 1 { 0.5 } else { crowd((i as f64 + margin) / gaps, crowding) })
+        .collect()
+}
+
+/// All combinations of the coordinates, as rows. The last axis varies fastest.
+pub fn product_grid(lines: &[Vec<f64>]) -> Mat<f64> {
+    let count_from = |axis: usize| lines[axis..].iter().map(Vec::len).product::<usize>();
+    let strides: Vec<usize> = (1..=lines.len()).map(count_from).collect();
+    Mat::from_fn(count_from(0), lines.len(), |i, axis| {
+        lines[axis][i / strides[axis] % lines[axis].len()]
+    })
+}
+
+/// The chosen rows.
+pub fn select(rows: &Mat<f64>, chosen: &[usize]) -> Mat<f64> {
+    let mut selected = Mat::zeros(chosen.len(), rows.ncols());
+    for j in 0..rows.ncols() {
+        let source = rows.col_as_slice(j);
+        selected
+            .col_as_slice_mut(j)
+            .iter_mut()
+            .zip(chosen)
+            .for_each(|(entry, &i)| *entry = source[i]);
+    }
+    selected
+}
+
+/// The two extreme corners, and then points that fill the cube evenly in any dimension, crowded toward
+/// its boundary: multiples of the powers of the generalised golden ratio, modulo 1.
+pub fn scatter(count: usize, dimension: usize) -> Mat<f64> {
+    let ratio = (0..64).fold(2.0, |ratio: f64, _| (1.0 + ratio).powf(1.0 / (dimension + 1) as f64));
+    let spread =
+        |i: usize, axis: usize| crowd((0.5 + i as f64 / ratio.powi(axis as i32 + 1)).fract(), 0.7);
+    Mat::from_fn(count, dimension, |i, axis| if i < 2 { i as f64 } else { spread(i, axis) })
+}

@@ -1,0 +1,104 @@
+//! How a number of points is best shared among the axes.
+
+use super::grid::{line, product_grid};
+use crate::kernel::{UnitKernel, least};
+use crate::number::Ball;
+
+/// Roughly the logarithm of the error that n points leave along one axis, for n from 1.
+fn log_errors(kernel: &dyn UnitKernel, axis: usize) -> impl Iterator<Item = f64> {
+    let log =
+        |ball: Ball| if ball.is_known() { ball.upper_end().ln().to_f64() } else { f64::INFINITY };
+    let log = move |ball: Ball| Some(log(ball)).filter(|log| !log.is_nan()).unwrap_or(-1e6);
+    // Entry q − 1 is the logarithm of the derivative of order q over q!, while there is one.
+    let (mut sizes, mut log_factorial) = (Vec::new(), 0.0);
+    (1..).map(move |count: usize| {
+        let n = count as f64;
+        if sizes.len() + 1 == count {
+            log_factorial += n.ln();
+            sizes.extend(
+                Some(log(kernel.derivative(axis, count as u32)) - log_factorial)
+                    .filter(|s| s.is_finite()),
+            );
+        }
+        let gap = Ball::new(1.0 / n, kernel.amplitude().bits());
+        let rough = log(least([kernel.chord(axis, &gap), kernel.increment(axis, &gap)]));
+        let piecewise = sizes
+            .iter()
+            .zip(1..)
+            .map(|(size, q)| size + f64::from(q) * (f64::from(q) / n / 4.0).ln());
+        // The last term tells axes apart when none is resolved yet.
+        piecewise.fold(rough, f64::min) + 0.01 * (kernel.scale(axis) / n).ln()
+    })
+}
+
+/// The numbers of points on each axis of a product grid that is about equally good on all.
+pub struct Resolution {
+    counts: Vec<f64>,
+    /// Roughly the logarithm of that grid's error.
+    pub log_error: f64,
+}
+
+impl Resolution {
+    /// For a grid of about `count` points.
+    pub fn new(kernel: &dyn UnitKernel, count: usize) -> Resolution {
+        let mut axes: Vec<_> =
+            (0..kernel.dimension()).map(|axis| log_errors(kernel, axis)).collect();
+        let mut next = |axis: usize| axes[axis].next().unwrap_or(0.0);
+        let mut errors: Vec<f64> = (0..kernel.dimension()).map(&mut next).collect();
+        let mut counts = vec![1.0; errors.len()];
+        loop {
+            let worst =
+                (0..errors.len()).max_by(|&a, &b| errors[a].total_cmp(&errors[b])).unwrap_or(0);
+            if counts.iter().product::<f64>() >= count as f64 {
+                // Axes that are alike must not differ by the order in which they were served.
+                let is_like = |a: usize, b: usize| {
+                    kernel.scale(a) == kernel.scale(b) && f64::abs(counts[a] - counts[b]) <= 1.0
+                };
+                let mean = |a: usize| {
+                    let alike: Vec<f64> = (0..counts.len())
+                        .filter(|&b| is_like(a, b))
+                        .map(|b| counts[b].ln())
+                        .collect();
+                    (alike.iter().sum::<f64>() / alike.len() as f64).exp()
+                };
+                return Resolution {
+                    counts: (0..counts.len()).map(mean).collect(),
+                    log_error: errors[worst],
+                };
+            }
+            counts[worst] += 1.0;
+            errors[worst] = next(worst);
+        }
+    }
+
+    /// The number of points on one axis, which need not be whole.
+    pub fn count(&self, axis: usize) -> f64 {
+        self.counts[axis]
+    }
+
+    /// The numbers of points on each axis, at least 2, for about `total` in these proportions.
+    pub fn shares(&self, total: f64) -> Vec<usize> {
+        let factor =
+            (total / self.counts.iter().product::<f64>()).powf(1.0 / self.counts.len() as f64);
+        self.counts.iter().map(|count| (count * factor).round().max(2.0) as usize).collect()
+    }
+
+    /// A grid of about `total` points that includes the boundary.
+    pub fn grid(&self, total: f64, crowding: f64) -> faer::Mat<f64> {
+        product_grid(
+            &self
+                .shares(total)
+                .into_iter()
+                .map(|count| line(count, 0.0, crowding))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    /// The fewest points on an axis, up to `most`, that reach about the error exp(`log_error`).
+    pub fn count_for(kernel: &dyn UnitKernel, axis: usize, log_error: f64, most: usize) -> usize {
+        log_errors(kernel, axis)
+            .take(most)
+            .position(|error| error <= log_error)
+            .map_or(most, |index| index + 1)
+    }
+}

@@ -1,0 +1,127 @@
+//! A first look at a problem: about how small its error is, and so which arithmetic it needs.
+
+use std::f64::consts::LN_2;
+use std::sync::Arc;
+
+use faer::Mat;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::Budget;
+use super::grid::select;
+use super::landscape::Landscape;
+use super::resolution::Resolution;
+use super::surrogate::Surrogate;
+use crate::approx::Pivoted;
+use crate::kernel::UnitKernel;
+use crate::number::BINARY64;
+use crate::problem::Problem;
+use crate::rules::MOST_BITS;
+
+/// What a search for `count` points starts from.
+pub struct Survey {
+    /// The kernel in binary64.
+    pub kernel: Arc<dyn UnitKernel>,
+    /// That kernel, or a stand-in where it cannot resolve the error.
+    pub landscape: Box<dyn Landscape>,
+    /// True errors are about 2^this times the landscape's.
+    pub exponent: i32,
+    /// How the axes share the points.
+    pub resolution: Resolution,
+    /// The P-greedy design.
+    pub greedy: Mat<f64>,
+    /// Its error in the landscape.
+    pub greedy_error: f64,
+}
+
+/// Roughly the nanoseconds that a product and a sum take in rug.
+pub fn wide_cost(bits: u32) -> f64 {
+    30.0 + 0.9 * (f64::from(bits) / 64.0).powf(1.8)
+}
+
+/// P-greedy on `candidates`, and the error that it leaves on them.
+pub fn greedy(landscape: &dyn Landscape, candidates: &Mat<f64>, count: usize) -> (Mat<f64>, f64) {
+    let embedded = landscape.embed(candidates.clone());
+    let column =
+        |i| landscape.matrix(embedded.as_ref(), embedded.subrows(i, 1)).col_as_slice(0).to_vec();
+    let mut square = 0.0;
+    let proceed = |rank: usize, &remainder: &f64| {
+        square = if rank == count { remainder } else { 0.0 };
+        rank < count && remainder > 1e-15
+    };
+    let factor = Pivoted::new(landscape.diagonal(embedded.as_ref()), column, proceed);
+    (select(candidates, &factor.pivots), square.max(0.0).sqrt())
+}
+
+/// A grid with its points in random order, after one near the middle. Ties are then broken at random.
+fn candidates(resolution: &Resolution, count: usize, seed: u64) -> Mat<f64> {
+    let grid = resolution.grid(12.0 * count as f64 + 200.0, 0.4);
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut order: Vec<usize> = (0..grid.nrows()).collect();
+    (1..order.len()).for_each(|i| order.swap(i, random.random_range(0..=i)));
+    let off_centre = |&i: &usize| grid.row(order[i]).iter().map(|x| (x - 0.5).abs()).sum::<f64>();
+    let middle = (0..order.len()).min_by(|a, b| off_centre(a).total_cmp(&off_centre(b)));
+    order.swap(0, middle.unwrap_or(0));
+    select(&grid, &order)
+}
+
+impl Survey {
+    /// There is none if the kernel has no numerical form, or the error needs more work than is allowed.
+    pub fn new(problem: &Problem, count: usize, budget: &Budget) -> Option<Survey> {
+        let kernel = problem.unit_kernel(BINARY64).filter(|kernel| kernel.fill_error() < 1e-3)?;
+        let resolution = Resolution::new(&*kernel, count);
+        let candidates = candidates(&resolution, count, budget.seed());
+        let (mut landscape, mut exponent): (Box<dyn Landscape>, _) = (Box::new(kernel.clone()), 0);
+        let (mut design, mut error) = greedy(&*landscape, &candidates, count);
+        if error * error < 2e5 * kernel.fill_error().max(1e-15) {
+            let surrogate = stand_in(problem, &*kernel, &resolution, count, budget)?;
+            (exponent, landscape) = (surrogate.exponent, Box::new(surrogate));
+            (design, error) = greedy(&*landscape, &candidates, count);
+        }
+        (error > 0.0).then_some(Survey {
+            kernel,
+            landscape,
+            exponent,
+            resolution,
+            greedy: design,
+            greedy_error: error,
+        })
+    }
+
+    /// The binary exponent of the true error that goes with one in the landscape.
+    pub fn level(&self, error: f64) -> i32 {
+        self.exponent + error.max(f64::MIN_POSITIVE).log2().round() as i32
+    }
+}
+
+fn stand_in(
+    problem: &Problem,
+    kernel: &dyn UnitKernel,
+    resolution: &Resolution,
+    count: usize,
+    budget: &Budget,
+) -> Option<Surrogate> {
+    // A good design beats a product grid, the more so the more axes there are.
+    let axes = kernel.dimension() as f64;
+    let mut log_error = resolution.log_error.min(-8.0) * (0.7 + 0.3 * axes) - 5.0;
+    for _ in 0..3 {
+        let size = |axis| {
+            let most = (resolution.count(axis) * (1.9 + 1.1 / axes) + 3.0) as usize;
+            Resolution::count_for(kernel, axis, log_error, most)
+                .max(resolution.count(axis) as usize + 3)
+        };
+        let sizes: Vec<usize> = (0..kernel.dimension()).map(size).collect();
+        let bits = (-2.0 * log_error / LN_2 + 24.0).min(f64::from(MOST_BITS)) as u32;
+        let work = sizes.iter().map(|&size| size as f64).product::<f64>()
+            * (count as f64).powi(2)
+            * wide_cost(bits);
+        if work > 3e10 * budget.effort() || budget.is_over() {
+            return None;
+        }
+        match Surrogate::new(&*problem.unit_kernel(bits)?, &sizes, count, budget) {
+            Some(surrogate) => return Some(surrogate),
+            None => log_error *= 1.6,
+        }
+    }
+    None
+}
