@@ -4,6 +4,7 @@ pub mod approx;
 pub mod empirical;
 pub mod expr;
 pub mod kernel;
+pub mod language;
 pub mod number;
 pub mod problem;
 pub mod rules;

@@ -49,6 +49,11 @@ impl Combination {
         variable
     }
 
+    /// Whether a variable from [`Combination::declare`] occurs. Only those have brackets.
+    pub(crate) fn has_quantity(formula: &Expr) -> bool {
+        formula.variables().iter().any(|name| name.contains('('))
+    }
+
     /// A formula in variables from [`Combination::declare`].
     pub(crate) fn over(formula: Expr, named: &[(String, Quantity)]) -> Self {
         let used = formula.variables();

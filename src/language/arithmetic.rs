@@ -1,0 +1,210 @@
+//! Parse trees to values, with each step checked against the limits before the next is taken.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::diagnostic::{At, Checked, Fault};
+use super::scope::Scope;
+use super::syntax::{Pair, Parts, Rule, text_of, unquoted};
+use super::value::{Located, Value};
+use super::words::folded;
+use super::{kernels, limits, queries};
+use crate::expr::{Elementary, Expr, Real, parse_decimal};
+use crate::number::Ball;
+
+/// The steps that enclosing one node of a constant counts for.
+const STEPS_TO_ENCLOSE: usize = 30;
+
+/// The built-in functions of numbers.
+pub(super) fn builtin_functions() -> impl Iterator<Item = &'static str> {
+    let elementary = Elementary::ALL.iter().map(|function| function.name());
+    elementary.chain(["sqrt", "log2", "log10", "min", "max"])
+}
+
+/// `text` with its superscripts and dashes as plain digits and hyphens.
+pub(super) fn plain_number(text: &str) -> String {
+    text.nfkc().map(|c| if c.is_ascii() { c } else { '-' }).collect()
+}
+
+fn too_large(at: &str) -> Fault<'_> {
+    let (size, digits) = (limits::FORMULA_SIZE, limits::FORMULA_SIZE * 19);
+    let limit = format!("the limit of {size} terms, or {digits} digits");
+    Fault::new(at, format!("with every name written out, this is larger than {limit}"))
+}
+
+impl<'s> Scope<'s> {
+    /// The value of an expression or of a part of one.
+    pub fn value(&mut self, mut pair: Pair<'s>) -> Checked<'s, Located<'s>> {
+        let at = text_of(&pair);
+        while matches!(pair.as_rule(), Rule::sum | Rule::product | Rule::power | Rule::group)
+            && pair.clone().into_inner().len() == 1
+        {
+            pair = Parts::of(pair).required();
+        }
+        let value = match pair.as_rule() {
+            Rule::number | Rule::superscript => Value::Formula(self.number(pair.as_str())?),
+            Rule::text => Value::Text(unquoted(pair.as_str()).into()),
+            Rule::name => self.named(pair.as_str())?.value,
+            Rule::list => {
+                let members = Parts::of(pair).map(|member| self.value(member));
+                Value::List(members.collect::<Checked<_>>()?)
+            }
+            Rule::call => self.call(pair)?,
+            Rule::power => Value::Formula(self.powers(pair)?),
+            _ => self.chain(pair)?,
+        };
+        Ok(value.at(at))
+    }
+
+    fn number(&mut self, text: &'s str) -> Checked<'s, Expr> {
+        let follows_comma = self.source.text[..self.source.range(text).start].ends_with(',');
+        if follows_comma && matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]) {
+            return Err(Fault::new(text, "a comma separates values, so it cannot be in a number")
+                .help("write a number with a decimal point and no separators, as in `1000.05`"));
+        }
+        self.admit(parse_decimal(&plain_number(text)).at(text)?.into(), text)
+    }
+
+    /// A sum or a product, of formulas or of kernels.
+    fn chain(&mut self, pair: Pair<'s>) -> Checked<'s, Value<'s>> {
+        let (at, is_sum) = (text_of(&pair), pair.as_rule() == Rule::sum);
+        let mut parts = Parts::of(pair);
+        let mut operands = vec![self.value(parts.required())?];
+        while let Some(operator) = parts.next() {
+            let mut operand = self.value(parts.required())?;
+            operand.value = match (operator.as_rule(), &operand.value) {
+                (Rule::plus | Rule::times, _) => operand.value,
+                (_, Value::Kernel(_)) => return Err(kernels::indefinite(operator.as_str())),
+                (Rule::minus, _) => Value::Formula(-operand.formula()?),
+                _ => Value::Formula(self.admit(operand.formula()?.recip(), operand.at)?),
+            };
+            operands.push(operand);
+        }
+        if operands.iter().any(|operand| matches!(operand.value, Value::Kernel(_))) {
+            return self.combined_kernel(&operands, is_sum, at);
+        }
+        let operands = operands.iter().map(Located::formula).collect::<Checked<_>>()?;
+        let combine = if is_sum { Expr::sum } else { Expr::product };
+        self.combine(operands, combine, at).map(Value::Formula)
+    }
+
+    /// Signs and powers, from the right.
+    fn powers(&mut self, pair: Pair<'s>) -> Checked<'s, Expr> {
+        let whole = text_of(&pair);
+        let start = pair.as_span().start();
+        let (mut result, mut superscript): (Option<Expr>, Option<Expr>) = (None, None);
+        for part in pair.into_inner().rev() {
+            let at = &whole[part.as_span().start() - start..];
+            match part.as_rule() {
+                Rule::plus | Rule::caret => {}
+                Rule::minus => result = result.map(|value| -value),
+                Rule::superscript => superscript = Some(self.value(part)?.formula()?),
+                _ => {
+                    let base = self.value(part)?;
+                    if matches!(base.value, Value::Kernel(_)) {
+                        return Err(kernels::indefinite(whole));
+                    }
+                    let mut value = base.formula()?;
+                    for exponent in [superscript.take(), result].into_iter().flatten() {
+                        value = self.power(&value, &exponent, at)?;
+                    }
+                    result = Some(value);
+                }
+            }
+        }
+        Ok(result.expect("a power has a base"))
+    }
+
+    fn power(&mut self, base: &Expr, exponent: &Expr, at: &'s str) -> Checked<'s, Expr> {
+        // A power of a product is taken factor by factor, and each may become a large number.
+        let constants = base.factors().iter().filter(|factor| factor.is_constant()).count();
+        self.spend(constants.saturating_sub(1).pow(2) * limits::FORMULA_SIZE, at)?;
+        self.admit(base.pow(exponent), at)
+    }
+
+    fn call(&mut self, pair: Pair<'s>) -> Checked<'s, Value<'s>> {
+        let at = text_of(&pair);
+        let mut parts = Parts::of(pair);
+        let (name, list) = (parts.required().as_str(), parts.required());
+        let word = folded(name);
+        if self.is_function(name)
+            && let Some(Value::Function(function)) = self.definition(name)?
+        {
+            let count = function.parameters().len();
+            let values = self.arguments(Some(list), at, &[])?.formulas(count..=count)?;
+            self.expand(function.body(), &function.bind(&values), at).map(Value::Formula)
+        } else if builtin_functions().any(|function| function == word) {
+            let most = if matches!(&*word, "min" | "max") { usize::MAX } else { 1 };
+            let values = self.arguments(Some(list), at, &[])?.formulas(1..=most)?;
+            self.builtin(&word, &values, at).map(Value::Formula)
+        } else if kernels::names().any(|kernel| kernel == word) {
+            self.kernel_call(&word, at, Some(list))
+        } else if queries::names().any(|query| query == word) {
+            self.query_call(&word, at, list)
+        } else {
+            Err(self.unknown_call(name))
+        }
+    }
+
+    fn builtin(&mut self, word: &str, values: &[Expr], at: &'s str) -> Checked<'s, Expr> {
+        let (x, others) = (values[0].clone(), &values[1..]);
+        match Elementary::ALL.iter().find(|function| function.name() == word) {
+            Some(function) => self.admit(x.apply(*function), at),
+            None if word == "sqrt" => self.admit(x.sqrt(), at),
+            None if word == "log2" => self.admit(x.log() / Expr::from(2).log(), at),
+            None if word == "log10" => self.admit(x.log() / Expr::from(10).log(), at),
+            None if word == "min" => others.iter().try_fold(x, |a, b| self.admit(a.min(b), at)),
+            None => others.iter().try_fold(x, |a, b| self.admit(a.max(b), at)),
+        }
+    }
+
+    /// A function's body with its arguments put in.
+    fn expand(&mut self, body: &Expr, values: &[(&str, Expr)], at: &'s str) -> Checked<'s, Expr> {
+        if body.is_constant() || body.as_variable().is_some() {
+            return Ok(body.substitute(values));
+        }
+        let children = body.node().children().map(|child| self.expand(child, values, at));
+        let children = children.collect::<Checked<_>>()?;
+        self.combine(children, |children| body.with_children(children), at)
+    }
+
+    pub fn combine(
+        &mut self,
+        operands: Vec<Expr>,
+        build: impl FnOnce(Vec<Expr>) -> Expr,
+        at: &'s str,
+    ) -> Checked<'s, Expr> {
+        let size: usize = operands.iter().map(Expr::size).sum();
+        if size > 2 * limits::FORMULA_SIZE {
+            return Err(too_large(at));
+        }
+        self.spend(size, at)?;
+        self.admit(build(operands), at)
+    }
+
+    /// A formula that was just built, if it is within the limits and, as a constant, defined.
+    fn admit(&mut self, formula: Expr, at: &'s str) -> Checked<'s, Expr> {
+        let size = formula.size();
+        if size > limits::FORMULA_SIZE {
+            return Err(too_large(at));
+        }
+        if formula.depth() > limits::FORMULA_DEPTH {
+            let limit = limits::FORMULA_DEPTH;
+            return Err(Fault::new(at, format!("this nests deeper than the limit of {limit}")));
+        }
+        if formula.is_undefined() {
+            return Err(Fault::new(at, format!("this gives {formula}, which is undefined")));
+        }
+        self.spend(size + size * size / 128, at)?;
+        if !formula.is_constant() || formula.as_rational().is_some() {
+            return Ok(formula);
+        }
+        self.spend(size * STEPS_TO_ENCLOSE, at)?;
+        let limit = format!("the limit of 2^±{} on a number's size", limits::MAGNITUDE_BITS);
+        let exponent = formula.evaluate::<Ball>(&[], 64).abs().upper().get_exp();
+        if exponent.is_some_and(|exponent| exponent.abs() > limits::MAGNITUDE_BITS) {
+            return Err(Fault::new(at, format!("this is beyond {limit}")));
+        }
+        let undefined = |_| Fault::new(at, format!("this is undefined, or beyond {limit}"));
+        Real::new(formula).map(Expr::from).map_err(undefined)
+    }
+}

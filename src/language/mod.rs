@@ -1,0 +1,31 @@
+//! The spec language: text to a [`Problem`](crate::problem::Problem) and its queries.
+//!
+//! ```
+//! use rbf_bounds::language::Spec;
+//!
+//! let spec = Spec::parse("domain [0, 1]\nkernel brownian\nradius 1\ne2(1..3)")?;
+//! assert_eq!(spec.questions.len(), 3);
+//! assert_eq!(spec.questions[2].text, "e2(3)");
+//! # Ok::<(), rbf_bounds::language::SpecError>(())
+//! ```
+
+mod arguments;
+mod arithmetic;
+mod diagnostic;
+mod files;
+mod formula;
+mod kernels;
+mod limits;
+mod queries;
+mod questions;
+mod scope;
+mod settings;
+mod spec;
+mod syntax;
+mod value;
+mod words;
+
+pub use diagnostic::SpecError;
+pub use files::read_points;
+pub use formula::parse_expression;
+pub use spec::{Question, Spec};

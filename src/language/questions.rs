@@ -1,0 +1,113 @@
+//! The lines that ask something.
+
+use std::ops::Range;
+
+use super::arithmetic::plain_number;
+use super::diagnostic::{Checked, Fault};
+use super::scope::Scope;
+use super::syntax::{Pair, Parts, Rule, parse, unquoted};
+use super::value::Value;
+use super::words::{KEYWORDS, folded, nearest, unknown};
+use crate::problem::{Assertion, Combination, Query, Relation};
+
+const QUERY_EXAMPLE: &str = "e2(100)";
+
+/// Refuses a line that starts with no keyword and is no expression either.
+pub(super) fn check_query_line<'s>(code: &'s str, word: &'s str, rest: &'s str) -> Checked<'s, ()> {
+    let Err(fault) = parse(Rule::expression_line, code, QUERY_EXAMPLE) else { return Ok(()) };
+    let between = code[word.len()..code.len() - rest.len()].trim();
+    let starts_value = rest.starts_with(|c: char| c.is_alphanumeric() || "[.\"".contains(c));
+    Err(match nearest(word, &KEYWORDS) {
+        None if between == "=" => Fault::new(word, "a definition starts with `let`")
+            .help(format!("did you mean `let {code}`?")),
+        _ if !word.is_empty() && (starts_value || !between.is_empty()) => {
+            unknown(word, "statement", &KEYWORDS)
+        }
+        _ if parse(Rule::assert_line, code, "").is_ok() => {
+            Fault::new(code, "a comparison starts with `assert`, and a definition with `function`")
+        }
+        _ => fault,
+    })
+}
+
+/// The queries of a line, each with its text.
+pub(super) fn queries<'s>(
+    scope: &mut Scope<'s>,
+    code: &'s str,
+) -> Checked<'s, Vec<(String, Query)>> {
+    let pair = parse(Rule::expression_line, code, QUERY_EXAMPLE)?.required();
+    let text = tidy(scope, &pair);
+    let asked = scope.value(pair)?;
+    Ok(match &asked.value {
+        Value::Formula(formula) => {
+            let combination = Combination::over(formula.clone(), &scope.quantities);
+            match combination.as_quantity() {
+                Some(quantity) => vec![(text, quantity.clone().into())],
+                None => vec![(text, Query::Combination(combination))],
+            }
+        }
+        Value::Queries(queries) if queries.len() == 1 => vec![(text, queries[0].clone())],
+        Value::Queries(queries) => queries.iter().map(|q| (q.to_string(), q.clone())).collect(),
+        _ => return Err(asked.is_not("a statement or a query")),
+    })
+}
+
+/// The rest of an `assert` statement, with its text.
+pub(super) fn assertion<'s>(scope: &mut Scope<'s>, claim: &'s str) -> Checked<'s, (String, Query)> {
+    let mut parts = parse(Rule::assert_line, claim, "assert e2(100) <= 0.7")?;
+    let (left, relation, right) = (parts.required(), parts.required(), parts.required());
+    let relation = match relation.as_rule() {
+        Rule::less => Relation::Less,
+        Rule::at_most => Relation::AtMost,
+        Rule::equal => Relation::Equal,
+        Rule::at_least => Relation::AtLeast,
+        _ => Relation::Greater,
+    };
+    let text = format!("assert {} {relation} {}", tidy(scope, &left), tidy(scope, &right));
+    let mut side = |pair| Ok(Combination::over(scope.value(pair)?.formula()?, &scope.quantities));
+    let (left, right) = (side(left)?, side(right)?);
+    Ok((text, Query::Assertion(Assertion { left, relation, right })))
+}
+
+/// An expression as it is written, but with plain operators, built-in calls in lower case, and
+/// single spaces.
+fn tidy(scope: &Scope, expression: &Pair) -> String {
+    let input = expression.get_input();
+    let (mut text, mut done) = (String::new(), expression.as_span().start());
+    let mut replace = |span: Range<usize>, plain: &str| {
+        // The name of a call comes up twice: with the call, and then on its own.
+        if span.start < done {
+            return;
+        }
+        for c in input[done..span.start].chars() {
+            if c.is_ascii_graphic() || c.is_alphanumeric() || c == '…' {
+                text.push(c);
+            } else if !text.ends_with(' ') {
+                text.push(' ');
+            }
+        }
+        text += plain;
+        done = span.end;
+    };
+    for mut pair in expression.clone().into_inner().flatten() {
+        let plain = match pair.as_rule() {
+            Rule::minus | Rule::number => plain_number(pair.as_str()),
+            Rule::superscript => format!("^{}", plain_number(pair.as_str())),
+            Rule::times => "*".into(),
+            Rule::over => "/".into(),
+            Rule::caret => "^".into(),
+            Rule::text => format!("\"{}\"", unquoted(pair.as_str()).replace('"', "\"\"")),
+            Rule::name if folded(pair.as_str()) == "pi" => "pi".into(),
+            Rule::call | Rule::label => {
+                pair = Parts::of(pair).required();
+                let name = pair.as_str();
+                if scope.is_function(name) { name.into() } else { folded(name) }
+            }
+            _ => continue,
+        };
+        replace(pair.as_span().start()..pair.as_span().end(), &plain);
+    }
+    let end = expression.as_span().end();
+    replace(end..end, "");
+    text.trim().to_owned()
+}

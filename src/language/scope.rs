@@ -1,0 +1,240 @@
+//! Names, what they stand for, and the work that a spec has taken so far.
+//!
+//! A definition is evaluated when it is first needed, so statements may come in any order.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use super::arithmetic::builtin_functions;
+use super::diagnostic::{Checked, Fault, Source};
+use super::syntax::{Parts, Rule, parse};
+use super::value::{Located, Value};
+use super::words::{folded, nearest, unknown};
+use super::{kernels, limits, queries};
+use crate::expr::{Expr, Function};
+use crate::problem::{Design, Domain, Quantity};
+
+enum State<'s> {
+    /// The rest of a `let` or a `function` statement, and the rule that reads it.
+    Unread(Rule, &'s str),
+    InProgress,
+    Known(Value<'s>),
+}
+
+pub(super) struct Scope<'s> {
+    pub source: &'s Source,
+    /// Each name, where it is defined, and its state.
+    definitions: BTreeMap<&'s str, (&'s str, State<'s>)>,
+    waiting: usize,
+    /// The parameters of the function or the cost that is being read.
+    locals: Vec<(String, Expr)>,
+    /// Whether an unknown name is a variable, and not a fault.
+    pub is_open: bool,
+    /// The quantities that variables stand for.
+    pub quantities: Vec<(String, Quantity)>,
+    pub domain: Option<Domain>,
+    pub designs: HashMap<Rc<str>, Design>,
+    work: usize,
+}
+
+/// Every name that can be called without being defined.
+fn builtin_calls() -> Vec<&'static str> {
+    builtin_functions().chain(kernels::names()).chain(queries::names()).collect()
+}
+
+impl<'s> Scope<'s> {
+    pub fn new(source: &'s Source) -> Self {
+        Self {
+            source,
+            definitions: BTreeMap::new(),
+            waiting: 0,
+            locals: Vec::new(),
+            is_open: false,
+            quantities: Vec::new(),
+            domain: None,
+            designs: HashMap::new(),
+            work: 0,
+        }
+    }
+
+    /// Counts steps toward the limit.
+    pub fn spend(&mut self, steps: usize, at: &'s str) -> Checked<'s, ()> {
+        self.work = self.work.saturating_add(steps);
+        if self.work <= limits::WORK {
+            return Ok(());
+        }
+        let limit = limits::WORK;
+        Err(Fault::new(
+            at,
+            format!("the spec's formulas take more than the limit of {limit} steps"),
+        ))
+    }
+
+    /// Declares a name that stays symbolic.
+    pub fn declare_symbol(&mut self, name: &'s str) -> Checked<'s, ()> {
+        self.insert(name, State::Known(Value::Formula(Expr::variable(name))))
+    }
+
+    /// Records a `let` or a `function` statement, without evaluating it.
+    pub fn define(&mut self, name: &'s str, rule: Rule, code: &'s str) -> Checked<'s, ()> {
+        if rule == Rule::function_line && builtin_calls().contains(&name) {
+            return Err(
+                Fault::new(name, format!("`{name}` is built in")).help("choose another name")
+            );
+        }
+        self.insert(name, State::Unread(rule, code))
+    }
+
+    fn insert(&mut self, name: &'s str, state: State<'s>) -> Checked<'s, ()> {
+        if folded(name) == "pi" {
+            return Err(Fault::new(name, "`pi` is built in").help("choose another name"));
+        }
+        match self.definitions.insert(name, (name, state)) {
+            Some((earlier, _)) => {
+                let line = self.source.line_number(earlier);
+                Err(Fault::new(name, format!("`{name}` is already defined, on line {line}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Whether `name` is one of the user's functions.
+    pub fn is_function(&self, name: &str) -> bool {
+        matches!(
+            self.definitions.get(name),
+            Some((_, State::Unread(Rule::function_line, _) | State::Known(Value::Function(_))))
+        )
+    }
+
+    /// What the user defined `name` as, if anything.
+    pub fn definition(&mut self, name: &'s str) -> Checked<'s, Option<Value<'s>>> {
+        let Some((_, state)) = self.definitions.get_mut(name) else { return Ok(None) };
+        let (rule, code) = match state {
+            State::Known(value) => return Ok(Some(value.clone())),
+            State::InProgress => return Err(recursion(name)),
+            State::Unread(rule, code) => (*rule, *code),
+        };
+        *state = State::InProgress;
+        if self.waiting == limits::WAITING_DEFINITIONS {
+            let message =
+                format!("more than the limit of {} definitions wait on this", self.waiting);
+            return Err(Fault::new(name, message).help("define each name before it is used"));
+        }
+        self.waiting += 1;
+        let value = self.evaluate_definition(rule, code)?;
+        self.waiting -= 1;
+        self.definitions.entry(name).and_modify(|entry| entry.1 = State::Known(value.clone()));
+        Ok(Some(value))
+    }
+
+    fn evaluate_definition(&mut self, rule: Rule, code: &'s str) -> Checked<'s, Value<'s>> {
+        let mut parts = parse(rule, code, definition_example(rule))?;
+        let name = parts.required().as_str();
+        let Some(parameters) = parts.optional(Rule::parameters) else {
+            return Ok(self.with_locals(Vec::new(), |scope| scope.value(parts.required()))?.value);
+        };
+        let parameters: Vec<&str> = Parts::of(parameters).map(|pair| pair.as_str()).collect();
+        self.spend(parameters.len().pow(2) / 16, code)?;
+        if let Some(i) = (1..parameters.len()).find(|i| parameters[..*i].contains(&parameters[*i]))
+        {
+            let name = parameters[i];
+            return Err(Fault::new(name, format!("two parameters are named `{name}`")));
+        }
+        // Stand-ins keep a parameter apart from a symbol of its name that a definition brings in.
+        let stand_ins: Vec<String> = parameters.iter().map(|name| format!("{name}'")).collect();
+        let locals = parameters.iter().zip(&stand_ins);
+        let locals = locals.map(|(name, stand_in)| (name.to_string(), Expr::variable(stand_in)));
+        let body = self.with_locals(locals.collect(), |scope| scope.value(parts.required()))?;
+        let body = body.plain_formula()?;
+        let used = body.variables();
+        if let Some(name) = parameters.iter().find(|name| used.contains(**name)) {
+            let message = format!("`{name}` is both this parameter and a symbol in the function");
+            return Err(Fault::new(name, message).help("rename the parameter"));
+        }
+        let names = stand_ins.iter().zip(&parameters);
+        let names: Vec<_> = names.map(|(from, to)| (&**from, Expr::variable(to))).collect();
+        Ok(Value::Function(Function::new(name, &parameters, body.substitute(&names)).into()))
+    }
+
+    /// Runs `read` with these local names, in place of any others.
+    pub fn with_locals<T>(
+        &mut self,
+        locals: Vec<(String, Expr)>,
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = std::mem::replace(&mut self.locals, locals);
+        let result = read(self);
+        self.locals = outer;
+        result
+    }
+
+    /// Runs `read` with these built-in words as variables.
+    pub fn with_variables<T>(&mut self, names: &[&str], read: impl FnOnce(&mut Self) -> T) -> T {
+        let locals = names.iter().map(|name| (name.to_string(), Expr::variable(name)));
+        self.with_locals(locals.collect(), read)
+    }
+
+    /// The value of a name that no bracket follows.
+    pub fn named(&mut self, name: &'s str) -> Checked<'s, Located<'s>> {
+        if let Some((_, variable)) = self.locals.iter().find(|(local, _)| local == name) {
+            return Ok(Value::Formula(variable.clone()).at(name));
+        }
+        if let Some(value) = self.definition(name)? {
+            return Ok(value.at(name));
+        }
+        let word = folded(name);
+        // A parameter's variable has another name than the parameter, so only built-in ones match.
+        let builtin =
+            self.locals.iter().find(|(_, variable)| variable.as_variable() == Some(&word));
+        let value = match builtin {
+            Some((_, variable)) => Value::Formula(variable.clone()),
+            None if word == "pi" => Value::Formula(Expr::pi()),
+            None if self.is_open => Value::Formula(Expr::variable(name)),
+            None if kernels::names().any(|kernel| kernel == word) => {
+                self.kernel_call(&word, name, None)?
+            }
+            None => return Err(self.unknown_name(name, &word)),
+        };
+        Ok(value.at(name))
+    }
+
+    fn unknown_name(&self, name: &'s str, word: &str) -> Fault<'s> {
+        let locals: Vec<&str> = self.locals.iter().map(|(local, _)| &**local).collect();
+        let mut candidates: Vec<&str> = kernels::names().chain(["pi"]).collect::<Vec<_>>();
+        candidates.extend(self.definitions.keys().chain(&locals));
+        let help = match nearest(name, &candidates) {
+            _ if word == "e" => "Euler's number is `exp(1)`".into(),
+            _ if word.len() > 1 && builtin_calls().contains(&word) => {
+                format!("`{word}` needs its arguments in brackets")
+            }
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None if !locals.is_empty() => format!("the variables are `{}`", locals.join("`, `")),
+            None => format!("give it a value with `let {name} = ...`, or declare `symbol {name}`"),
+        };
+        Fault::new(name, format!("unknown name `{name}`")).help(help)
+    }
+
+    /// The fault of a call of `name`, which is neither built in nor a function.
+    pub fn unknown_call(&self, name: &'s str) -> Fault<'s> {
+        match self.definitions.get(name) {
+            Some((_, State::InProgress)) => recursion(name),
+            Some(_) => Fault::new(name, format!("`{name}` is not a function"))
+                .help(format!("a product needs its `*`, as in `{name}*(...)`")),
+            None => {
+                let mut candidates = builtin_calls();
+                candidates.extend(self.definitions.keys().filter(|name| self.is_function(name)));
+                unknown(name, "function, kernel or query", &candidates)
+            }
+        }
+    }
+}
+
+fn recursion(name: &str) -> Fault<'_> {
+    let limit = "recursion is beyond the limits of the language: write the formula out";
+    Fault::new(name, format!("`{name}` is defined in terms of itself")).help(limit)
+}
+
+/// The form of a `let` or a `function` statement.
+pub(super) fn definition_example(rule: Rule) -> &'static str {
+    if rule == Rule::let_line { "let l = 3/10" } else { "function f(x, y) = sin(3*x) * y" }
+}

@@ -1,0 +1,76 @@
+//! The statements that describe the problem.
+
+use super::diagnostic::{At, Checked, Fault};
+use super::scope::Scope;
+use super::syntax::{Parts, Rule, parse, text_of, unquoted};
+use super::value::Located;
+use super::words::{folded, unknown};
+use crate::problem::{Axis, Domain, MAX_DIMENSION, Noise, Norm, ProblemError};
+
+pub(super) const DOMAIN_EXAMPLE: &str = "domain [0, 1] x [20, 80]";
+pub(super) const KERNEL_EXAMPLE: &str = "kernel matern(nu = 5/2, length = 0.3)";
+
+/// The rest of a `norm` statement.
+pub(super) fn norm(code: &str) -> Checked<'_, Norm> {
+    match &*folded(code) {
+        "sup" => Ok(Norm::Sup),
+        "l2" => Ok(Norm::L2),
+        "rms" => Ok(Norm::Rms),
+        _ => Err(unknown(code, "norm", &["sup", "L2", "rms"])),
+    }
+}
+
+impl<'s> Scope<'s> {
+    /// The rest of a statement that is one expression.
+    pub fn expression(&mut self, code: &'s str, example: &str) -> Checked<'s, Located<'s>> {
+        self.value(parse(Rule::expression_line, code, example)?.required())
+    }
+
+    /// The rest of a `domain` statement.
+    pub fn read_domain(&mut self, code: &'s str) -> Checked<'s, Domain> {
+        let mut axes = Vec::new();
+        for side in parse(Rule::domain_line, code, DOMAIN_EXAMPLE)? {
+            let at = text_of(&side);
+            let mut parts = Parts::of(side);
+            let name = parts.optional(Rule::axis_name).map(|name| Parts::of(name).required());
+            let lower = self.value(parts.required())?.real()?;
+            let axis = Axis::new(lower, self.value(parts.required())?.real()?).at(at)?;
+            let axis = match name {
+                Some(name) if name.as_rule() == Rule::text => axis.named(&unquoted(name.as_str())),
+                Some(name) => axis.named(name.as_str()),
+                None => axis,
+            };
+            let copies = match parts.last() {
+                Some(power) => self.value(power)?.whole("a dimension", 1, MAX_DIMENSION as u32)?,
+                None => 1,
+            };
+            axes.extend(std::iter::repeat_n(axis, copies as usize));
+            if axes.len() > MAX_DIMENSION {
+                return Err(Fault::new(at, ProblemError::Dimension));
+            }
+        }
+        Domain::new(axes).at(code)
+    }
+
+    /// The rest of a `noise` statement.
+    pub fn noise(&mut self, code: &'s str) -> Checked<'s, Noise> {
+        let mut parts = parse(Rule::noise_line, code, "noise 0.01 sd")?;
+        let level = self.value(parts.required())?.real()?;
+        let Some(kind) = parts.next().map(|kind| kind.as_str()) else {
+            return Ok(Noise::Bounded(level));
+        };
+        match (&*folded(kind), parts.next()) {
+            ("l2", list) => {
+                let mut arguments = self.arguments(list, code, &["covariance"])?;
+                arguments.label_plain(&["covariance"])?;
+                let covariance = arguments.named("covariance").map(|c| self.covariance(c));
+                Ok(Noise::L2 { level, covariance: covariance.transpose()? })
+            }
+            ("sd", None) => Ok(Noise::Gaussian(level)),
+            ("sd", Some(extra)) => {
+                Err(Fault::new(text_of(&extra), "only `l2` noise takes a covariance"))
+            }
+            _ => Err(unknown(kind, "kind of noise", &["l2", "sd"])),
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! A whole spec: its lines sorted into statements, and those turned into a problem and questions.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use super::arguments::too_many_queries;
+use super::diagnostic::{At, Checked, Fault, Source, SpecError};
+use super::limits;
+use super::questions::{assertion, check_query_line, queries};
+use super::scope::{Scope, definition_example};
+use super::settings::{DOMAIN_EXAMPLE, KERNEL_EXAMPLE, norm};
+use super::syntax::{Rule, code_of, head, parse};
+use super::words::{KEYWORDS, folded};
+use crate::problem::{Problem, ProblemError, Query};
+
+/// The significant digits of a spec that states none.
+const DEFAULT_DIGITS: u32 = 4;
+
+/// A spec, as it was understood.
+#[derive(Clone, Debug)]
+pub struct Spec {
+    /// The problem.
+    pub problem: Problem,
+    /// One question for each result, in the spec's order. Each suits the problem.
+    pub questions: Vec<Question>,
+    /// How many significant digits to print.
+    pub digits: u32,
+    source: Source,
+    kernel_place: Range<usize>,
+}
+
+/// A query with its place in a spec.
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// The query as the user wrote it, in plain characters. A list is written out, one at a time.
+    pub text: String,
+    /// What it asks.
+    pub query: Query,
+    place: Range<usize>,
+}
+
+impl Spec {
+    /// Reads a file, or standard input if `path` is `-`. The files that the spec names are looked
+    /// for beside it.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, SpecError> {
+        let path = path.as_ref();
+        let (name, stream): (_, io::Result<Box<dyn Read>>) = match path.to_str() {
+            Some("-") => ("standard input".into(), Ok(Box::new(io::stdin()))),
+            _ => (path.display().to_string(), File::open(path).map(|file| Box::new(file) as _)),
+        };
+        let mut bytes = Vec::new();
+        stream
+            .and_then(|stream| stream.take(limits::SPEC_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|cause| SpecError::whole(&format!("cannot read {name}: {cause}"), None))?;
+        check_size(&name, bytes.len())?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        Self::read(Source::new(&name, &text, path.parent().unwrap_or(path).into()))
+    }
+
+    /// Reads a spec's text. The files that it names are looked for in the working folder.
+    pub fn parse(text: &str) -> Result<Self, SpecError> {
+        check_size("the spec", text.len())?;
+        Self::read(Source::new("spec", text, PathBuf::new()))
+    }
+
+    /// An error that points at the `kernel` statement.
+    pub fn kernel_error(&self, cause: impl Display) -> SpecError {
+        self.source.error(Fault::new(&self.source.text[self.kernel_place.clone()], cause))
+    }
+
+    /// An error that points at one of this spec's questions.
+    pub fn question_error(&self, question: &Question, cause: impl Display) -> SpecError {
+        self.source.error(Fault::new(&self.source.text[question.place.clone()], cause))
+    }
+
+    fn read(source: Source) -> Result<Self, SpecError> {
+        let located = |fault| source.error(fault);
+        let mut scope = Scope::new(&source);
+        let statements = Statements::sort(&mut scope).map_err(located)?;
+        let required = |keyword: &str, example: &str| {
+            statements.settings.get(keyword).copied().ok_or_else(|| {
+                let message = format!("{} has no `{keyword}` statement", source.name);
+                SpecError::whole(&message, Some(&format!("add one such as `{example}`")))
+            })
+        };
+        let domain = required("domain", DOMAIN_EXAMPLE)?;
+        let kernel = required("kernel", KERNEL_EXAMPLE)?;
+        let problem = statements.problem(&mut scope, domain, kernel).map_err(located)?;
+        let digits = statements.digits(&mut scope).map_err(located)?;
+        let questions = statements.questions(&mut scope, &problem).map_err(located)?;
+        let kernel_place = source.range(kernel);
+        Ok(Self { problem, questions, digits, source, kernel_place })
+    }
+}
+
+fn check_size(name: &str, bytes: usize) -> Result<(), SpecError> {
+    if bytes <= limits::SPEC_BYTES {
+        return Ok(());
+    }
+    let message = format!("{name} is larger than the limit of {} MiB", limits::SPEC_BYTES >> 20);
+    Err(SpecError::whole(&message, None))
+}
+
+/// A line that asks something: all of it, and the part after `assert` if it is an assertion.
+type QueryLine<'s> = (&'s str, Option<&'s str>);
+
+/// The lines of a spec, by kind.
+#[derive(Default)]
+struct Statements<'s> {
+    /// What follows the keyword of each statement that may stand only once.
+    settings: HashMap<String, &'s str>,
+    /// The names of the definitions, in order.
+    definitions: Vec<&'s str>,
+    queries: Vec<QueryLine<'s>>,
+}
+
+impl<'s> Statements<'s> {
+    fn sort(scope: &mut Scope<'s>) -> Checked<'s, Self> {
+        let mut statements = Self::default();
+        for line in scope.source.text.lines() {
+            let code = code_of(line)?;
+            if !code.is_empty() {
+                statements.add(scope, code)?;
+            }
+        }
+        Ok(statements)
+    }
+
+    fn add(&mut self, scope: &mut Scope<'s>, code: &'s str) -> Checked<'s, ()> {
+        let (word, rest) = head(code).unwrap_or((&code[..0], code));
+        match &*folded(word) {
+            "assert" => self.queries.push((code, Some(rest))),
+            "symbol" => parse(Rule::symbol_line, rest, "symbol a, k, eps")?
+                .try_for_each(|name| scope.declare_symbol(name.as_str()))?,
+            keyword @ ("let" | "function") => {
+                let rule = if keyword == "let" { Rule::let_line } else { Rule::function_line };
+                let name = parse(rule, rest, definition_example(rule))?.required().as_str();
+                scope.define(name, rule, rest)?;
+                self.definitions.push(name);
+            }
+            keyword if KEYWORDS.contains(&keyword) => {
+                let keyword = if keyword == "space" { "kernel" } else { keyword };
+                if let Some(earlier) = self.settings.insert(keyword.into(), rest) {
+                    let line = scope.source.line_number(earlier);
+                    let message = format!("the {keyword} is already stated, on line {line}");
+                    return Err(Fault::new(word, message));
+                }
+            }
+            _ => {
+                check_query_line(code, word, rest)?;
+                self.queries.push((code, None));
+            }
+        }
+        Ok(())
+    }
+
+    fn problem(
+        &self,
+        scope: &mut Scope<'s>,
+        domain: &'s str,
+        kernel: &'s str,
+    ) -> Checked<'s, Problem> {
+        let domain = scope.read_domain(domain)?;
+        scope.domain = Some(domain.clone());
+        for name in &self.definitions {
+            scope.definition(name)?;
+        }
+        let description = scope.expression(kernel, KERNEL_EXAMPLE)?.kernel()?;
+        let mut problem = Problem::new(domain, description).at(kernel)?;
+        if let Some(code) = self.settings.get("radius") {
+            let radius = scope.expression(code, "radius 15")?.plain_formula()?;
+            problem = problem.with_radius_formula(radius).at(code)?;
+        }
+        if let Some(code) = self.settings.get("mean") {
+            problem = problem.with_mean(scope.expression(code, "mean 20")?.real()?).at(code)?;
+        }
+        if let Some(code) = self.settings.get("norm") {
+            problem = problem.with_norm(norm(code)?);
+        }
+        if let Some(code) = self.settings.get("noise") {
+            problem = problem.with_noise(scope.noise(code)?).at(code)?;
+        }
+        Ok(problem)
+    }
+
+    fn digits(&self, scope: &mut Scope<'s>) -> Checked<'s, u32> {
+        self.settings.get("digits").map_or(Ok(DEFAULT_DIGITS), |code| {
+            scope.expression(code, "digits 10")?.whole("`digits`", 1, limits::DIGITS)
+        })
+    }
+
+    fn questions(&self, scope: &mut Scope<'s>, problem: &Problem) -> Checked<'s, Vec<Question>> {
+        let in_definitions = scope.quantities.len();
+        let mut questions = Vec::new();
+        for &(code, claim) in &self.queries {
+            let asked = match claim {
+                Some(claim) => vec![assertion(scope, claim)?],
+                None => queries(scope, code)?,
+            };
+            scope.quantities.truncate(in_definitions);
+            if questions.len() + asked.len() > limits::QUERIES {
+                return Err(too_many_queries(code));
+            }
+            for (text, query) in asked {
+                query.check(problem).map_err(|error| match error {
+                    ProblemError::NoRadius => Fault::new(code, error)
+                        .help("state the bound on ‖f‖ with a line such as `radius 1`"),
+                    _ => Fault::new(code, error),
+                })?;
+                questions.push(Question { text, query, place: scope.source.range(code) });
+            }
+        }
+        Ok(questions)
+    }
+}
