@@ -36,7 +36,8 @@ pub const EXP_ERROR: f64 = 4.0 * super::ROUNDOFF;
 ///
 /// With u = 2⁻⁵³, x = n ln 2 + r and |r| ≤ 0.3466. The two fused steps that give r are each off by
 /// at most u/4, the polynomial by u/4, and Horner's rule by at most 2u. Scaling by 2ⁿ is exact.
-/// Every instruction set gives the same bits.
+/// Every instruction set gives the same bits. `tests/proofs/Exp.v` proves the total for the copy of
+/// these steps in `ExpCode.v`, so change both together.
 #[inline(always)]
 pub fn exp<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
     let x = simd.max_f64s(x, simd.splat_f64s(EXP_LEAST_ARGUMENT));
@@ -164,6 +165,27 @@ mod tests {
             })
         }
         QuickCheck::new().rng(Gen::from_size_and_seed(200, 1)).quickcheck(holds as fn(_) -> bool);
+    }
+
+    #[test]
+    fn exp_constants_are_those_of_the_coq_proof() {
+        let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let proof = words(include_str!("../../tests/proofs/ExpCode.v"));
+        let bits = |value: f64| format!("0x{:016X}", value.to_bits());
+        let scalars = [
+            ("LOG2_E", LOG2_E),
+            ("LN_2", LN_2),
+            ("LN_2_REST", LN_2_REST),
+            ("ROUNDER", ROUNDER),
+            ("EXP_LEAST_ARGUMENT", EXP_LEAST_ARGUMENT),
+            ("EXP_ERROR", EXP_ERROR),
+        ]
+        .map(|(name, value)| format!("Definition {name} := b64_of_bits {}.", bits(value)));
+        let list = EXP_POLYNOMIAL.map(bits).join("; ");
+        let polynomial = format!("Definition EXP_POLYNOMIAL := map b64_of_bits [ {list} ].");
+        for definition in scalars.into_iter().chain([polynomial]) {
+            assert!(proof.contains(&definition), "ExpCode.v lacks `{definition}`");
+        }
     }
 
     /// A proof, not a sample: the difference from Taylor's polynomial is enclosed piece by piece.
