@@ -1,5 +1,6 @@
 //! Proved bounds on the samples and neurons that a network needs for a given error.
 
+pub mod answer;
 pub mod approx;
 pub mod empirical;
 pub mod expr;

@@ -82,6 +82,16 @@ pub enum Samples {
     Points(Design),
 }
 
+impl Samples {
+    /// The number of samples.
+    pub fn count(&self) -> Count {
+        match self {
+            Self::Count(count) => count.clone(),
+            Self::Points(design) => Count::Known(design.len().into()),
+        }
+    }
+}
+
 impl fmt::Display for Samples {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -165,6 +175,11 @@ impl Quantity {
             || self.tolerance().is_some_and(|error| error.known().is_none())
     }
 
+    /// Whether it rests on samples, and so depends on their noise.
+    pub fn counts_noise(&self) -> bool {
+        matches!(self, Self::K { .. }) || self.samples().is_some()
+    }
+
     fn samples(&self) -> Option<&Samples> {
         match self {
             Self::E2(samples) | Self::E { samples, .. } => Some(samples),
@@ -186,7 +201,8 @@ impl Quantity {
         first.into_iter().chain(second)
     }
 
-    fn tolerance(&self) -> Option<&Tolerance> {
+    /// The error to reach, for a count.
+    pub fn tolerance(&self) -> Option<&Tolerance> {
         match self {
             Self::N { error, .. } | Self::K { error, .. } | Self::LocalN { error, .. } => {
                 Some(error)

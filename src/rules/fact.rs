@@ -3,13 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Step;
+use super::{Step, Value};
 use crate::approx::Budget;
-use crate::expr::Real;
 use crate::kernel::UnitKernel;
 use crate::number::Ball;
-use crate::problem::{Norm, Problem, Quantity};
+use crate::problem::{Design, Norm, Problem, Quantity, Samples};
 
+/// The most points of a design that are listed with a bound.
+pub const MOST_LISTED_POINTS: usize = 10_000;
 /// The most bits at which a rule works.
 pub const MOST_BITS: u32 = 1 << 14;
 
@@ -22,13 +23,11 @@ pub enum Side {
     Upper,
 }
 
-/// The value of a bound.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Value {
-    /// An exact number.
-    Number(Real),
-    /// ∞.
-    Infinite,
+impl Side {
+    /// The other end.
+    pub fn opposite(self) -> Side {
+        if self == Side::Lower { Side::Upper } else { Side::Lower }
+    }
 }
 
 /// Why a rule gives no fact.
@@ -121,6 +120,16 @@ impl Fact {
     pub fn reason(&self) -> String {
         self.step().rule().reason(self.premises())
     }
+
+    /// The points that the last rule of an upper bound names, unless they are too many to list.
+    pub(crate) fn design(&self) -> Option<Design> {
+        match self.quantity() {
+            _ if self.side() == Side::Lower => None,
+            Quantity::E2(Samples::Points(design)) => Some(design.clone()),
+            _ => self.step().rule().design(self.problem()),
+        }
+        .filter(|design| design.len() <= MOST_LISTED_POINTS)
+    }
 }
 
 impl fmt::Debug for Fact {
@@ -142,6 +151,23 @@ pub(super) trait Rule {
 
     /// A few words on what the conclusion rests on.
     fn reason(&self, premises: &[Fact]) -> String;
+
+    /// The points behind an upper bound whose quantity does not list them, if there are at most
+    /// [`MOST_LISTED_POINTS`].
+    fn design(&self, _problem: &Problem) -> Option<Design> {
+        None
+    }
+}
+
+/// The one premise, which must be about `problem`.
+pub(super) fn only_premise<'a>(
+    problem: &Problem,
+    premises: &'a [Fact],
+) -> Result<&'a Fact, Refusal> {
+    match premises {
+        [premise] if premise.problem() == problem => Ok(premise),
+        _ => Err(Refusal("one premise about the same problem")),
+    }
 }
 
 /// Refuses unless a hypothesis holds.

@@ -28,5 +28,10 @@ macro_rules! steps {
 steps! {
     DesignCover,
     EigenvalueTail,
+    Inversion,
+    Order,
     SpectralTail,
+    Transfer,
+    Trivial,
+    TwoStages,
 }

@@ -1,0 +1,114 @@
+//! The facts that all queries share.
+//!
+//! Work that runs in parallel sees only what was published before it began, so no result depends on
+//! which thread was first.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rug::Integer;
+
+use crate::problem::{Count, Problem, Quantity, Samples};
+use crate::rules::{Fact, Side};
+
+/// All that decides the outcome of a piece of work.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Task {
+    pub problem: Problem,
+    pub quantity: Quantity,
+    pub side: Side,
+    /// The bits of the effort and of the goal, for work with costly sources.
+    pub costly: Option<(u64, Option<u64>)>,
+}
+
+/// Bounds on an error by its count, each better than all that imply a bound at the same count.
+type Staircase = BTreeMap<Integer, Fact>;
+
+#[derive(Default)]
+pub(super) struct Knowledge {
+    done: Mutex<HashMap<Task, Fact>>,
+    fresh: Mutex<Vec<Fact>>,
+    published: HashMap<(Problem, Quantity, Side), Staircase>,
+}
+
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether `fact` is proved to be a tighter bound than `other`, which is on the same side.
+pub(super) fn is_tighter(fact: &Fact, other: &Fact) -> bool {
+    let wanted = if fact.side() == Side::Lower { Ordering::Greater } else { Ordering::Less };
+    fact.value().compare(other.value()) == Some(wanted)
+}
+
+/// The quantity with 0 for the count in which it falls, and that count.
+fn split(quantity: &Quantity) -> (Quantity, Integer) {
+    let mut family = quantity.clone();
+    let count = match &mut family {
+        Quantity::E1(Count::Known(count))
+        | Quantity::E2(Samples::Count(Count::Known(count)))
+        | Quantity::Width(Count::Known(count))
+        | Quantity::E { neurons: Count::Known(count), .. }
+        | Quantity::LocalE1 { neurons: Count::Known(count), .. } => std::mem::take(count),
+        _ => Integer::ZERO,
+    };
+    (family, count)
+}
+
+/// The nearest step that implies a bound at `count`.
+fn step_for<'a>(stairs: &'a Staircase, count: &Integer, side: Side) -> Option<&'a Fact> {
+    let step = match side {
+        Side::Lower => stairs.range(count..).next(),
+        Side::Upper => stairs.range(..=count).next_back(),
+    };
+    step.map(|(_, fact)| fact)
+}
+
+impl Knowledge {
+    /// The outcome of `task`, by `work` unless it is done. No lock is held meanwhile: a thread that
+    /// waits for its own jobs runs others, which may need the same task.
+    pub fn once(&self, task: Task, work: impl FnOnce() -> Fact) -> Fact {
+        if let Some(fact) = locked(&self.done).get(&task) {
+            return fact.clone();
+        }
+        let fact = work();
+        self.keep(fact.clone());
+        locked(&self.done).insert(task, fact.clone());
+        fact
+    }
+
+    /// Keeps a fact for the next publication.
+    pub fn keep(&self, fact: Fact) {
+        locked(&self.fresh).push(fact);
+    }
+
+    /// The best published fact that implies a bound on `quantity` by its count alone.
+    pub fn recall(&self, problem: &Problem, quantity: &Quantity, side: Side) -> Option<&Fact> {
+        let (family, count) = split(quantity);
+        step_for(self.published.get(&(problem.clone(), family, side))?, &count, side)
+    }
+
+    /// Makes the facts that were found since the last call visible.
+    pub fn publish(&mut self) {
+        let mut fresh = std::mem::take(&mut *locked(&self.fresh));
+        fresh.sort_by_cached_key(|fact| (split(fact.quantity()).1, fact.reason()));
+        for fact in fresh {
+            let ((family, count), side) = (split(fact.quantity()), fact.side());
+            let stairs = self.published.entry((fact.problem().clone(), family, side)).or_default();
+            if step_for(stairs, &count, side).is_some_and(|known| !is_tighter(&fact, known)) {
+                continue;
+            }
+            let is_beaten = |step: &(&Integer, &Fact)| !is_tighter(step.1, &fact);
+            let key = |(count, _): (&Integer, &Fact)| count.clone();
+            let beaten: Vec<Integer> = match side {
+                Side::Lower => {
+                    stairs.range(..&count).rev().take_while(is_beaten).map(key).collect()
+                }
+                Side::Upper => stairs.range(&count..).take_while(is_beaten).map(key).collect(),
+            };
+            beaten.iter().for_each(|count| drop(stairs.remove(count)));
+            stairs.insert(count, fact);
+        }
+    }
+}

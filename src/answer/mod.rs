@@ -1,0 +1,29 @@
+//! Answers queries: picks the rules, spends the effort, and keeps the facts that queries share.
+//!
+//! ```
+//! use rbf_bounds::answer::Engine;
+//! use rbf_bounds::kernel::Kernel;
+//! use rbf_bounds::problem::{Domain, Problem, Quantity};
+//!
+//! let problem = Problem::new(Domain::unit_cube(1)?, Kernel::Brownian)?.with_radius(1)?;
+//! let samples = Engine::new(&problem).bracket(Quantity::k(0.01)?)?;
+//! assert_eq!(samples.interval().text(4), ["2500", "2500"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Nothing here is trusted to bound a quantity: each end of a bracket is a
+//! [`Fact`](crate::rules::Fact).
+
+mod counts;
+mod engine;
+mod errors;
+mod interval;
+mod knowledge;
+mod result;
+mod sources;
+
+pub use engine::Engine;
+pub use interval::{End, Interval};
+pub use result::{
+    Answer, AnswerError, Answers, Bracket, Choice, Combined, Decision, Planned, Verdict,
+};

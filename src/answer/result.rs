@@ -1,0 +1,208 @@
+//! What the engine gives back.
+
+use std::fmt;
+
+use rug::Integer;
+
+use super::{End, Interval};
+use crate::problem::{Design, ProblemError, Quantity};
+use crate::rules::{Condition, Fact, Step};
+
+/// Why a query has no answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum AnswerError {
+    /// The query does not suit the problem.
+    #[error(transparent)]
+    Problem(#[from] ProblemError),
+    /// A plan's cost is not proved to increase.
+    #[error(
+        "a plan needs a cost that never falls as `neurons` or `samples` rise, and that could not be proved of `{0}`"
+    )]
+    Cost(String),
+    /// A plan has a symbol.
+    #[error("a plan needs numbers for its error and for the radius, not symbols")]
+    SymbolicPlan,
+}
+
+/// The answers to some queries, in their order.
+#[derive(Clone, Debug)]
+pub struct Answers {
+    /// One for each query.
+    pub answers: Vec<Answer>,
+    /// What all of them take for granted, each as a phrase.
+    pub assumptions: Vec<String>,
+    /// False if a time limit or an interruption cut the work short. The answers are still true.
+    pub complete: bool,
+}
+
+/// The answer to one query.
+#[derive(Clone, Debug)]
+pub enum Answer {
+    /// For an error or a count. With symbols, its ends are formulas.
+    Bracket(Bracket),
+    /// For a formula of errors and counts.
+    Combined(Combined),
+    /// For a plan.
+    Plan(Planned),
+    /// For an assertion.
+    Decision(Decision),
+}
+
+/// Two facts between which an error or a count lies.
+#[derive(Clone, Debug)]
+pub struct Bracket {
+    /// The lower end.
+    pub lower: Fact,
+    /// The upper end.
+    pub upper: Fact,
+    /// Why it is wide, if it is.
+    pub note: Option<String>,
+}
+
+/// Bounds on a formula of errors and counts.
+#[derive(Clone, Debug)]
+pub struct Combined {
+    /// Where its value lies.
+    pub interval: Interval,
+    /// The bracket of each quantity in it.
+    pub parts: Vec<Bracket>,
+}
+
+/// A pair of counts that reaches an error, and bounds on the least cost of any such pair.
+#[derive(Clone, Debug)]
+pub struct Planned {
+    /// Where the least cost lies.
+    pub cost: Interval,
+    /// The cheapest pair that was proved to be enough, if any was.
+    pub choice: Option<Choice>,
+    /// The lower bound on the neurons of any pair.
+    pub least_neurons: Fact,
+    /// The lower bound on the samples of any pair.
+    pub least_samples: Fact,
+    /// Why the bounds are wide, if they are.
+    pub note: Option<String>,
+}
+
+/// Numbers of neurons and samples that are enough.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    /// The number of neurons.
+    pub neurons: Integer,
+    /// The number of samples.
+    pub samples: Integer,
+    /// The upper bound on their error.
+    pub error: Fact,
+}
+
+/// The outcome of an assertion, with the bounds on its two sides.
+#[derive(Clone, Debug)]
+pub struct Decision {
+    /// The outcome.
+    pub verdict: Verdict,
+    /// The left side.
+    pub left: Combined,
+    /// The right side.
+    pub right: Combined,
+}
+
+/// Whether a claim is true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It is true.
+    Proved,
+    /// It is false.
+    Refuted,
+    /// The bounds that the budget allowed do not tell.
+    Undecided,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Verdict::Proved => "proved",
+            Verdict::Refuted => "refuted",
+            Verdict::Undecided => "undecided",
+        })
+    }
+}
+
+impl Answer {
+    /// Every fact on which the answer rests directly.
+    pub fn facts(&self) -> Vec<&Fact> {
+        fn ends(brackets: &[Bracket]) -> impl Iterator<Item = &Fact> {
+            brackets.iter().flat_map(|bracket| [&bracket.lower, &bracket.upper])
+        }
+        match self {
+            Answer::Bracket(bracket) => vec![&bracket.lower, &bracket.upper],
+            Answer::Combined(combined) => ends(&combined.parts).collect(),
+            Answer::Plan(plan) => {
+                let chosen = plan.choice.iter().map(|choice| &choice.error);
+                [&plan.least_neurons, &plan.least_samples].into_iter().chain(chosen).collect()
+            }
+            Answer::Decision(decision) => {
+                ends(&decision.left.parts).chain(ends(&decision.right.parts)).collect()
+            }
+        }
+    }
+}
+
+impl Bracket {
+    /// What is bracketed.
+    pub fn quantity(&self) -> &Quantity {
+        self.lower.quantity()
+    }
+
+    /// The values of the two ends.
+    pub fn interval(&self) -> Interval {
+        Interval { lower: End::of(&self.lower), upper: End::of(&self.upper) }
+    }
+
+    /// The restrictions on the symbols under which both ends hold.
+    pub fn valid_for(&self) -> Vec<Condition> {
+        conditions(std::slice::from_ref(self))
+    }
+
+    /// The sample points on which the upper end rests, if it rests on at most 10,000.
+    pub fn design(&self) -> Option<Design> {
+        design_behind(&self.upper)
+    }
+}
+
+impl Combined {
+    /// The restrictions on the symbols under which both ends hold.
+    pub fn valid_for(&self) -> Vec<Condition> {
+        conditions(&self.parts)
+    }
+}
+
+impl Choice {
+    /// The sample points, if there are at most 10,000.
+    pub fn design(&self) -> Option<Design> {
+        design_behind(&self.error)
+    }
+}
+
+fn conditions(brackets: &[Bracket]) -> Vec<Condition> {
+    let facts = brackets.iter().flat_map(|bracket| [&bracket.lower, &bracket.upper]);
+    let mut all: Vec<Condition> = Vec::new();
+    for condition in facts.flat_map(|fact| fact.value().conditions()) {
+        match all.iter_mut().find(|kept| kept.is_like(condition)) {
+            Some(kept) if condition.is_stricter_than(kept) => *kept = condition.clone(),
+            Some(_) => {}
+            None => all.push(condition.clone()),
+        }
+    }
+    all
+}
+
+/// The design of the fact, or else of its last premise that is an upper bound and has one.
+fn design_behind(fact: &Fact) -> Option<Design> {
+    if let Some(design) = fact.design() {
+        return Some(design);
+    }
+    let premises = match fact.step() {
+        Step::TwoStages(_) => &fact.premises()[1..],
+        _ => fact.premises(),
+    };
+    premises.iter().rev().filter(|premise| premise.side() == fact.side()).find_map(design_behind)
+}

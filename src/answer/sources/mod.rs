@@ -1,0 +1,107 @@
+//! The sources of numerical facts. Each is one small file, and one line of [`SOURCES`].
+//!
+//! A source is offered every [`Request`], and returns no facts where it has nothing to say. It
+//! depends on the request alone, so that results do not depend on the threads. The engine does the rest:
+//!
+//! - A fact may be about any quantity that [`Order`](crate::rules::Order) carries to the one asked
+//!   for, such as the error of a design with fewer points, and about any problem that
+//!   [`Transfer`](crate::rules::Transfer) carries over. Other facts are kept for later queries.
+//! - The norm is sup or L2, never rms. There is no symbol. There is no noise unless it counts.
+//!   An error with no samples or no neurons is asked for as `width(0)`. A count may be huge.
+//! - Lower bounds on the width serve e2, those without noise serve with noise, and e(n, k) comes from
+//!   e1 and e2. Where no costly source gives an upper bound, that on e2 serves e1 and the width, and
+//!   that in the sup norm serves L2.
+//! - Counts are found by a search over errors, with a goal. They are offered to the sources first,
+//!   for what no search finds, such as a noise floor.
+
+mod spectral_tail;
+mod sup_norm;
+
+use rug::Integer;
+
+use super::errors::{Depth, Solver};
+use crate::approx::Budget;
+use crate::problem::{Problem, Quantity, Samples};
+use crate::rules::{Fact, Side, Step};
+
+/// Every source. Within one cost they run in this order, until the goal is met or the bracket closed.
+pub(super) const SOURCES: &[(Cost, Source)] = &[
+    (Cost::Cheap, spectral_tail::find),
+    (Cost::Costly, sup_norm::design),
+    (Cost::Costly, sup_norm::eigenvalue_tail),
+];
+
+/// Finds facts for a request.
+pub(super) type Source = fn(&Request) -> Vec<Fact>;
+
+/// How freely a source may be called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cost {
+    /// About a millisecond at most. A search for a count calls it a hundred times, with no goal.
+    Cheap,
+    /// Anything more. A search for a count calls it a few times.
+    Costly,
+}
+
+/// One side of one quantity, for which a source is asked.
+pub(super) struct Request<'a> {
+    pub problem: &'a Problem,
+    pub quantity: &'a Quantity,
+    pub side: Side,
+    /// An error that is all that the asker needs: an upper bound of at most this, or a lower bound
+    /// above it.
+    pub goal: Option<f64>,
+    pub budget: &'a Budget,
+    /// The best bound so far. A source that cannot beat it should return at once.
+    pub best: &'a Fact,
+    pub(super) solver: Solver<'a>,
+}
+
+#[allow(dead_code, reason = "the sources that use these are being written")]
+impl Request<'_> {
+    /// k, if this is a request for `side` of e2(k).
+    pub fn e2(&self, side: Side) -> Option<&Integer> {
+        match self.quantity {
+            Quantity::E2(Samples::Count(count)) if self.side == side => count.known(),
+            _ => None,
+        }
+    }
+
+    /// n, if this is a request for `side` of e1(n).
+    pub fn e1(&self, side: Side) -> Option<&Integer> {
+        match self.quantity {
+            Quantity::E1(count) if self.side == side => count.known(),
+            _ => None,
+        }
+    }
+
+    /// k, if this is a request for `side` of width(k).
+    pub fn width(&self, side: Side) -> Option<&Integer> {
+        match self.quantity {
+            Quantity::Width(count) if self.side == side => count.known(),
+            _ => None,
+        }
+    }
+
+    /// Applies a rule to the request's problem. A refusal gives nothing.
+    pub fn derive(&self, step: impl Into<Step>, premises: Vec<Fact>) -> Option<Fact> {
+        Fact::derive(self.problem, step, premises, self.budget).ok()
+    }
+
+    /// The engine's bound on another error, of this problem or a related one. It calls costly sources
+    /// only for a costly source. Asking must not lead back to the same request.
+    pub fn ask(
+        &self,
+        problem: &Problem,
+        quantity: &Quantity,
+        side: Side,
+        goal: Option<f64>,
+    ) -> Fact {
+        self.solver.bound(problem, quantity, side, goal)
+    }
+
+    /// The same from cheap sources alone.
+    pub fn ask_cheaply(&self, problem: &Problem, quantity: &Quantity, side: Side) -> Fact {
+        self.solver.at(Depth::Cheap).bound(problem, quantity, side, None)
+    }
+}
