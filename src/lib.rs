@@ -8,6 +8,7 @@ pub mod kernel;
 pub mod language;
 pub mod number;
 pub mod problem;
+pub mod report;
 pub mod rules;
 pub mod search;
 pub mod table;

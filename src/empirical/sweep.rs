@@ -68,6 +68,11 @@ impl Task {
         Ok(Self { pool: Some(data.select(pool)), test: data.select(test), seed })
     }
 
+    /// The seed that settles every random choice.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
     /// The samples on which every network is tested.
     pub fn test_set(&self) -> &Dataset {
         &self.test

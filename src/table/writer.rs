@@ -115,7 +115,7 @@ fn write_buffered<T>(
 
 /// The regular file, existing or not, that `path` leads to. `None` for a device, a pipe, an open
 /// descriptor, a folder or a loop of links: opening those does the right thing or says what is wrong.
-fn replaceable_file(path: &Path) -> Option<PathBuf> {
+pub(super) fn replaceable_file(path: &Path) -> Option<PathBuf> {
     const MAX_LINKS: usize = 40;
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {

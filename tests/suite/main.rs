@@ -2,4 +2,5 @@
 
 mod empirical;
 mod program;
+mod sizing;
 mod table;

@@ -3,6 +3,8 @@
 mod completions;
 mod options;
 mod outcome;
+mod size;
+mod sweep;
 
 use std::process::ExitCode;
 
@@ -19,6 +21,10 @@ struct Program {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Train perceptrons over a grid of samples and hidden units, and measure their errors
+    Sweep(sweep::Arguments),
+    /// Estimate from such runs the cheapest samples and hidden units for an error
+    Size(size::Arguments),
     /// Print a shell's completion script
     Completions(completions::Arguments),
 }
@@ -26,6 +32,8 @@ enum Command {
 fn main() -> ExitCode {
     let program = Program::parse();
     outcome::exit_code(match program.command {
+        Command::Sweep(arguments) => sweep::run(arguments),
+        Command::Size(arguments) => size::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     })
 }

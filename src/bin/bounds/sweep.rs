@@ -1,0 +1,226 @@
+//! `bounds sweep`: trains perceptrons over a grid, and writes their errors.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args, ValueEnum};
+use indicatif::{ProgressBar, ProgressStyle};
+use rbf_bounds::empirical::{Dataset, Grid, Run, Shard, Task, Training, Trial};
+use rbf_bounds::report::SweepReport;
+use rbf_bounds::table::{Journal, RUN_COLUMNS, Reader, Writer, write_atomically};
+
+use crate::options::{Format, Formatting, Threads};
+use crate::outcome::{Failure, Outcome, Status, print, tell};
+
+/// The most values in one list.
+const MAX_LIST: usize = 10_000;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BuiltIn {
+    /// A camera on an arm: five inputs and three outputs
+    Robot,
+}
+
+#[derive(Clone)]
+struct Counts(Vec<usize>);
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("source").required(true).args(["data", "task"])))]
+#[command(after_help = "A LIST is 50,100,200 or FIRST..LAST:STEP, as in 50..400:50.
+
+Examples:
+  bounds sweep --task robot -o runs.csv
+  bounds sweep plant.csv --target yield --hidden 2,4,8,16 --early-stop -o runs.csv")]
+pub struct Arguments {
+    /// A CSV file of samples, or - for standard input
+    #[arg(requires = "target")]
+    data: Option<PathBuf>,
+    /// The columns to learn
+    #[arg(long, value_name = "COLUMNS", conflicts_with = "task")]
+    target: Option<String>,
+    /// The columns to learn from [default: every other numeric one]
+    #[arg(long, value_name = "COLUMNS", conflicts_with = "task")]
+    inputs: Option<String>,
+    /// A built-in function, in place of a file
+    #[arg(long, value_enum, ignore_case = true)]
+    task: Option<BuiltIn>,
+    /// Numbers of training samples [default: 8 steps up to 400, or up to a file's rows or 1000]
+    #[arg(long, value_name = "LIST", value_parser = counts)]
+    samples: Option<Counts>,
+    /// Numbers of hidden units [default: 5..40:5]
+    #[arg(long, value_name = "LIST", value_parser = counts)]
+    hidden: Option<Counts>,
+    /// Networks to train at each pair [default: 10]
+    #[arg(long, value_name = "R", value_parser = count)]
+    repeats: Option<usize>,
+    /// The most steps of conjugate gradients for each network
+    #[arg(long, value_name = "E", value_parser = count, default_value_t = Training::default().epochs)]
+    epochs: usize,
+    /// For noisy data: watch a fifth of the training samples, and keep the weights that do best on them
+    #[arg(long)]
+    early_stop: bool,
+    /// The size of the test set [default: 4000, or a fifth of a file's rows if that is fewer]
+    #[arg(long, value_name = "N", value_parser = count)]
+    test_samples: Option<usize>,
+    /// Run only part I of N, with I from 1 to N
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Settles the test set, the training samples and the first weights
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The CSV file of runs; if it exists, the sweep carries on from it [default: standard output]
+    #[arg(short, long, value_name = "RUNS.csv")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    formatting: Formatting,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+fn count(text: &str) -> Result<usize, String> {
+    let value = text.trim().parse().ok().filter(|&value| value > 0);
+    value.ok_or_else(|| format!("`{text}` is not a whole number from 1"))
+}
+
+fn counts(text: &str) -> Result<Counts, String> {
+    let mut all = Vec::new();
+    for part in text.split(',') {
+        let (range, step) = part.split_once(':').unwrap_or((part, "1"));
+        let (first, last) = match range.split_once("..") {
+            Some((first, last)) => (count(first)?, count(last)?),
+            None => (count(part)?, count(part)?),
+        };
+        if first > last {
+            return Err(format!("`{part}` is an empty range"));
+        }
+        all.extend((first..=last).step_by(count(step)?).take(MAX_LIST + 1));
+        if all.len() > MAX_LIST {
+            return Err(format!("the list is longer than the limit of {MAX_LIST}"));
+        }
+    }
+    Ok(Counts(all))
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    arguments.threads.install()?;
+    let task = read_task(&arguments)?;
+    let default = task.default_grid();
+    let grid = Grid {
+        samples: arguments.samples.map_or(default.samples, |list| list.0),
+        hidden: arguments.hidden.map_or(default.hidden, |list| list.0),
+        repeats: arguments.repeats.unwrap_or(default.repeats),
+    };
+    grid.trials(Shard::WHOLE)?.into_iter().try_for_each(|trial| task.check(trial))?;
+    let mut trials = grid.trials(arguments.shard.unwrap_or(Shard::WHOLE))?;
+    let training = Training { epochs: arguments.epochs, early_stop: arguments.early_stop };
+    let format = arguments.formatting.format();
+    let output = arguments.output.as_deref().unwrap_or(Path::new("-"));
+
+    let runs = if let Some(mut journal) = Journal::open(output, &task, training)? {
+        let planned = trials.len();
+        trials.retain(|trial| !journal.has(trial));
+        if trials.len() < planned {
+            tell(format_args!("resuming: {} of {planned} runs are done", planned - trials.len()));
+        }
+        sweep(&task, &trials, training, |run| Ok(journal.record(run)?))?;
+        journal.finish()?
+    } else if output == Path::new("-") && matches!(format, Format::Json | Format::Latex) {
+        let mut runs = Vec::new();
+        sweep(&task, &trials, training, |run| {
+            runs.push(run);
+            Ok(())
+        })?;
+        runs.sort_by_key(|run| run.trial);
+        runs
+    } else {
+        tell("errors are mean squared norms in the data's own units, and are estimates");
+        stream(output, &task, &trials, training)?;
+        return Ok(Status::Done);
+    };
+    let report = SweepReport(&runs);
+    print(&match format {
+        Format::Text => report.text(),
+        Format::Json => format!("{:#}\n", report.json()),
+        Format::Csv => report.csv(),
+        Format::Latex => report.latex(),
+    })?;
+    Ok(Status::Done)
+}
+
+fn read_task(arguments: &Arguments) -> Result<Task, Failure> {
+    let (Some(path), Some(targets)) = (&arguments.data, &arguments.target) else {
+        tell(
+            "the robot's geometry is ours, since the paper gives none; its outputs are in degrees",
+        );
+        return Ok(Task::robot(arguments.test_samples, arguments.seed)?);
+    };
+    let mut table = Reader::open(path)?;
+    let targets = table.columns(targets)?;
+    let inputs = arguments.inputs.as_deref().map(|list| table.columns(list)).transpose()?;
+    let samples = table.samples(inputs.as_deref(), &targets)?;
+    tell(format_args!(
+        "inputs: {}; targets: {}",
+        samples.input_names.join(", "),
+        samples.target_names.join(", ")
+    ));
+    if samples.without_target > 0 {
+        tell(format_args!("rows left out for a missing target: {}", samples.without_target));
+    }
+    let data = Dataset { inputs: samples.inputs, targets: samples.targets };
+    let task = Task::from_data(&data, arguments.test_samples, arguments.seed)?;
+    let (tested, rows) = (task.test_set().inputs.nrows(), data.inputs.nrows());
+    tell(format_args!("{tested} of {rows} rows are set aside for testing (--test-samples)"));
+    Ok(task)
+}
+
+/// Runs the trials behind a progress bar, which shows on a terminal only.
+fn sweep(
+    task: &Task,
+    trials: &[Trial],
+    training: Training,
+    mut finished: impl FnMut(Run) -> io::Result<()> + Send,
+) -> io::Result<()> {
+    let work = |trial: &Trial| trial.samples as u64 * trial.hidden as u64;
+    let style = ProgressStyle::with_template("{wide_bar} {msg} runs, {eta} left")
+        .map_err(io::Error::other)?;
+    let bar = ProgressBar::new(trials.iter().map(work).sum()).with_style(style);
+    bar.set_message(format!("0 of {}", trials.len()));
+    let mut done = 0;
+    let outcome = task.sweep(trials, training, |run| -> Result<(), Box<dyn Error + Send + Sync>> {
+        done += 1;
+        bar.set_message(format!("{done} of {}", trials.len()));
+        bar.inc(work(&run.trial));
+        Ok(bar.suspend(|| finished(run))?)
+    });
+    bar.finish_and_clear();
+    outcome.map_err(|error| error.downcast().map_or_else(io::Error::other, |error| *error))
+}
+
+/// Writes each row to a pipe or a device as soon as those before it are done.
+fn stream(output: &Path, task: &Task, trials: &[Trial], training: Training) -> Result<(), Failure> {
+    let (sender, receiver) = std::sync::mpsc::channel::<Run>();
+    let written = std::thread::scope(|scope| {
+        // A reader that has left closes the channel, which ends the sweep.
+        scope.spawn(move || {
+            sweep(task, trials, training, |run| sender.send(run).map_err(io::Error::other))
+        });
+        write_atomically(output, |out| {
+            Writer::new(&mut *out).text_row(RUN_COLUMNS)?;
+            let (mut waiting, mut next) = (BTreeMap::new(), trials.iter().peekable());
+            for run in receiver {
+                waiting.insert(run.trial, run);
+                while let Some(run) = next
+                    .next_if(|trial| waiting.contains_key(*trial))
+                    .and_then(|trial| waiting.remove(trial))
+                {
+                    Writer::new(&mut *out).run(&run)?;
+                }
+                out.flush()?;
+            }
+            Ok(())
+        })
+    });
+    Ok(written?)
+}

@@ -1,0 +1,345 @@
+//! What `size` found: an error model, and the cheapest pair for an error.
+
+use serde_json::{Map, Value, json};
+
+use super::estimates::{UNITS, short};
+use super::tabular::Tabular;
+use crate::empirical::{CONFIDENCE, Estimate, Family, Fit, MAX_COUNT, Pair, Plan, weight_count};
+
+/// A model that misses held-out pairs by more than this factor gets a warning.
+const POOR_FIT: f64 = 1.5;
+/// So does a pair that lies this many times outside the runs.
+const FAR: f64 = 2.0;
+
+/// An error to reach, and the answer.
+pub struct Goal {
+    /// The error that was asked for.
+    pub error: f64,
+    /// The cost, as the user wrote it.
+    pub cost: String,
+    /// The cheapest pair, if any reaches the error.
+    pub plan: Option<Plan>,
+}
+
+/// A fit, to be shown.
+pub struct SizingReport<'a> {
+    /// The fitted model.
+    pub fit: &'a Fit,
+    /// The error to reach, if one was given.
+    pub goal: Option<Goal>,
+    /// The network's numbers of inputs and of outputs, if they are known.
+    pub shape: Option<(usize, usize)>,
+}
+
+/// One figure: the JSON object that holds it (the top one if empty), its key, and its label in text.
+struct Figure {
+    group: &'static str,
+    key: String,
+    label: String,
+    value: f64,
+    interval: Option<[f64; 2]>,
+}
+
+impl Figure {
+    fn new(
+        group: &'static str,
+        key: impl ToString,
+        label: impl ToString,
+        estimate: Estimate,
+    ) -> Self {
+        Self {
+            interval: Some([estimate.low, estimate.high]),
+            ..Self::bare(group, key, label, estimate.value)
+        }
+    }
+
+    fn bare(group: &'static str, key: impl ToString, label: impl ToString, value: f64) -> Self {
+        Self { group, key: key.to_string(), label: label.to_string(), value, interval: None }
+    }
+
+    /// A name that no other figure has.
+    fn name(&self) -> String {
+        match self.group {
+            "" | "coefficients" => self.key.clone(),
+            group => format!("{group}_{}", self.key),
+        }
+    }
+
+    fn cells(&self, first: String, spell: fn(f64) -> String) -> [String; 4] {
+        let [low, high] = self.interval.map_or_else(Default::default, |ends| ends.map(spell));
+        [first, spell(self.value), low, high]
+    }
+}
+
+/// Figures under a heading.
+type Section = (String, Vec<Figure>);
+
+impl SizingReport<'_> {
+    /// For people to read.
+    pub fn text(&self) -> String {
+        let mut table = Tabular::new(["", "estimate", "low", "high"]);
+        let sections = self.sections();
+        for figure in sections.iter().flat_map(|section| &section.1) {
+            table.push(figure.cells(format!("  {}", figure.label), short));
+        }
+        // Headings go between the rows afterwards, so that they do not widen the first column.
+        let aligned = table.text();
+        let mut lines = aligned.lines().map(|line| format!("{line}\n"));
+        let mut text =
+            format!("{}\n\n{}", self.preamble().join("\n"), lines.next().unwrap_or_default());
+        for (index, (heading, figures)) in sections.iter().enumerate() {
+            text += &format!("{}{heading}\n", if index == 0 { "" } else { "\n" });
+            text.extend(lines.by_ref().take(figures.len()));
+        }
+        text + &self.shortfall().map_or(String::new(), |shortfall| format!("\n{shortfall}\n"))
+    }
+
+    /// One row a figure, with all digits.
+    pub fn csv(&self) -> String {
+        let mut table = Tabular::new(["quantity", "estimate", "low", "high"]);
+        self.figures().for_each(|figure| {
+            table.push(
+                figure
+                    .cells(figure.name(), |value| number(value).to_string().replace("null", "inf")),
+            )
+        });
+        table.csv()
+    }
+
+    /// A LaTeX `tabular`, after comments that say what it holds.
+    pub fn latex(&self) -> String {
+        let mut table = Tabular::new(["quantity", "estimate", "low", "high"]);
+        self.figures()
+            .for_each(|figure| table.push(figure.cells(figure.name().replace('_', " "), short)));
+        let notes = self.preamble().into_iter().chain(self.shortfall());
+        notes.map(|line| format!("% {line}\n")).collect::<String>() + &table.latex()
+    }
+
+    /// For programs to read. An infinite number is `null`.
+    pub fn json(&self) -> Value {
+        let orders = |family: &Family| match family {
+            Family::Series(orders) => orders.iter().collect(),
+            Family::Power => Value::Null,
+        };
+        let family = self.fit.model().family();
+        let mut top = json!({
+            "format": 1,
+            "estimate": true,
+            "errors": UNITS,
+            "runs": self.run_count(),
+            "pairs": self.fit.pairs().len(),
+            "model": if *family == Family::Power { "power" } else { "amef" },
+            "orders": orders(family),
+            "held_out_factor": self.fit.held_out_factor(),
+            "floor": self.fit.model().floor(),
+        });
+        if let Some(goal) = &self.goal {
+            top["error"] = json!(goal.error);
+            top["reachable"] = json!(goal.plan.is_some());
+            top["shortfall"] = json!(self.shortfall());
+        }
+        let mut intervals = Map::new();
+        for figure in self.figures() {
+            let holder = if figure.group.is_empty() { &mut top } else { &mut top[figure.group] };
+            holder[&figure.key] = number(figure.value);
+            intervals.extend(
+                figure.interval.map(|ends| (figure.name(), ends.map(number).into_iter().collect())),
+            );
+        }
+        top["confidence"] = json!(CONFIDENCE);
+        top["intervals"] = intervals.into();
+        let scores = self.fit.scores().iter();
+        top["tried"] = scores.map(|score| json!({"orders": orders(&score.family), "held_out_factor": score.held_out_factor})).collect();
+        top["warnings"] = json!(self.warnings());
+        top
+    }
+
+    /// Why the error that was asked for cannot be promised, if it cannot.
+    pub fn shortfall(&self) -> Option<String> {
+        let error = self.goal.as_ref().filter(|goal| goal.plan.is_none())?.error;
+        let floor = self.fit.estimate(|model| model.floor());
+        let [asked, least, value, low, high] =
+            [error, self.fit.least_error(), floor.value, floor.low, floor.high].map(short);
+        Some(if error <= floor.value {
+            format!(
+                "An error of {asked} is out of reach: the runs show a floor, estimated at {value} \
+                 ({low} to {high}). The least mean error measured is {least}."
+            )
+        } else {
+            format!(
+                "An error of {asked} is out of reach: it needs more than {MAX_COUNT:e} samples or hidden units."
+            )
+        })
+    }
+
+    /// Reasons to trust the figures less than their intervals suggest.
+    pub fn warnings(&self) -> Vec<String> {
+        let (fit, mut warnings) = (self.fit, Vec::new());
+        let overfitted =
+            fit.pairs().iter().filter(|pair| pair.attainable_error < pair.error).count();
+        if overfitted > 0 {
+            warnings.push(format!(
+                "{overfitted} of {} pairs overfit, and were given the error of the best smaller network; \
+                 on noisy data, sweep with --early-stop or fewer hidden units",
+                fit.pairs().len()
+            ));
+        }
+        if fit.held_out_factor() > POOR_FIT {
+            let factor = short(fit.held_out_factor());
+            warnings.push(format!(
+                "the model fits poorly: it misses held-out pairs by a factor of {factor}"
+            ));
+        }
+        let Some(Goal { error, plan: Some(plan), .. }) = &self.goal else { return warnings };
+        let floor = fit.floor();
+        if *error <= floor.low {
+            let floor = short(floor.value);
+            warnings.push(format!("these orders leave out a floor of about {floor} that the runs show, so no pair is likely to reach this error"));
+        } else if *error <= floor.high && *error < fit.least_error() {
+            warnings.push(format!("the runs cannot rule out a floor as high as {}, which would put this error out of reach", short(floor.high)));
+        }
+        let beyond = plan.samples_extrapolation.max(plan.hidden_extrapolation);
+        if beyond > FAR {
+            warnings.push(format!(
+                "the pair lies {} times outside the runs; sweep near it before you rely on it",
+                short(beyond)
+            ));
+        }
+        warnings
+    }
+
+    fn run_count(&self) -> usize {
+        self.fit.pairs().iter().map(|pair| pair.runs).sum()
+    }
+
+    fn preamble(&self) -> [String; 3] {
+        let range = |count: fn(&Pair) -> f64| {
+            let (low, high) = self.fit.range(count);
+            format!("{} to {}", short(low), short(high))
+        };
+        let (samples, hidden) = (range(|pair| pair.samples), range(|pair| pair.hidden));
+        [
+            format!(
+                "Estimates, not proofs, from {} runs with N = {samples} samples and h = {hidden} hidden units.",
+                self.run_count()
+            ),
+            format!("Errors are as in the runs; a sweep's are {UNITS}."),
+            format!(
+                "Low to high is a {}% bootstrap interval. The model misses held-out pairs by a factor of {}.",
+                100.0 * CONFIDENCE,
+                short(self.fit.held_out_factor())
+            ),
+        ]
+    }
+
+    fn figures(&self) -> impl Iterator<Item = Figure> {
+        self.sections().into_iter().flat_map(|section| section.1)
+    }
+
+    fn sections(&self) -> Vec<Section> {
+        let mut sections = vec![self.model_section()];
+        let largest = (self.fit.range(|pair| pair.samples).1, self.fit.range(|pair| pair.hidden).1);
+        match &self.goal {
+            Some(goal @ Goal { plan: Some(plan), .. }) => {
+                sections.push(self.split_section(plan.samples.value, plan.hidden.value));
+                sections.extend(self.plan_sections(goal, plan));
+            }
+            _ => sections.push(self.split_section(largest.0, largest.1)),
+        }
+        sections
+    }
+
+    fn model_section(&self) -> Section {
+        let heading = match self.fit.model().family() {
+            Family::Power => "error = E + A/h^alpha + B/N^beta".to_owned(),
+            Family::Series(orders) => {
+                let chosen =
+                    if self.fit.scores().len() > 1 { ", chosen by held-out error" } else { "" };
+                format!("error = sum of gamma_ab/(N^a h^b) for the orders a + b = {orders}{chosen}")
+            }
+        };
+        let coefficients = self.fit.coefficients().into_iter();
+        let coefficients = coefficients
+            .map(|(name, estimate)| Figure::new("coefficients", &name, &name, estimate));
+        let shares = self.fit.shares().into_iter();
+        let shares = shares.map(|(order, share)| {
+            Figure::new("shares", order, format!("share of order {order}"), share)
+        });
+        (heading, coefficients.chain(shares).collect())
+    }
+
+    fn split_section(&self, samples: f64, hidden: f64) -> Section {
+        let split = self.fit.split(samples, hidden);
+        let parts = [
+            ("floor", split.floor),
+            ("representation", split.representation),
+            ("generalisation", split.generalisation),
+        ];
+        let parts = parts.map(|(name, part)| Figure::new("split", name, name, part));
+        let within = split
+            .optimisation
+            .map(|part| Figure::bare("split", "optimisation", "of these, optimisation", part));
+        let heading = format!(
+            "Sources of the error at {} samples and {} hidden units",
+            short(samples),
+            short(hidden)
+        );
+        (heading, parts.into_iter().chain(within).collect())
+    }
+
+    fn plan_sections(&self, goal: &Goal, plan: &Plan) -> [Section; 3] {
+        let (error, endless) = (goal.error, f64::INFINITY);
+        let necessary = vec![
+            Figure::new(
+                "necessary",
+                "samples",
+                "samples, more than",
+                self.fit.estimate(|model| model.samples_for(error, endless)),
+            ),
+            Figure::new(
+                "necessary",
+                "hidden",
+                "hidden units, more than",
+                self.fit.estimate(|model| model.hidden_for(error, endless)),
+            ),
+        ];
+        let mut cheapest = vec![
+            Figure::new("", "samples", "samples", plan.samples),
+            Figure::new("", "hidden", "hidden units", plan.hidden),
+        ];
+        let mut heading =
+            format!("Cheapest pair for an error of {}, with cost = {}", short(error), goal.cost);
+        if let Some((inputs, outputs)) = self.shape {
+            let per_unit = weight_count(inputs as u64, outputs as u64, 1) as f64;
+            let Estimate { value, low, high } = plan.hidden;
+            let weights =
+                Estimate { value: per_unit * value, low: per_unit * low, high: per_unit * high };
+            cheapest.push(Figure::new("", "weights", "weights", weights));
+        } else {
+            heading += " (--inputs and --outputs add the weights)";
+        }
+        cheapest.extend([
+            Figure::new("", "cost", "cost", plan.cost),
+            Figure::new("", "predicted_error", "error at this pair", plan.error),
+        ]);
+        let beyond = vec![
+            Figure::bare("extrapolation", "samples", "samples", plan.samples_extrapolation),
+            Figure::bare("extrapolation", "hidden", "hidden units", plan.hidden_extrapolation),
+            Figure::bare("extrapolation", "error", "error", plan.error_extrapolation),
+        ];
+        [
+            (format!("Necessary for an error of {}", short(error)), necessary),
+            (heading, cheapest),
+            ("Extrapolation, as a factor beyond the runs (1 is none)".to_owned(), beyond),
+        ]
+    }
+}
+
+/// A count is written with no decimal point, so that a program can pass it on as an integer.
+fn number(value: f64) -> Value {
+    if value.fract() == 0.0 && (1.0..=MAX_COUNT).contains(&value) {
+        json!(value as u64)
+    } else {
+        json!(value)
+    }
+}
