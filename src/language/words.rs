@@ -57,9 +57,9 @@ pub(super) fn nearest<'a>(word: &str, candidates: &[&'a str]) -> Option<&'a str>
         let is_stem =
             length.min(key.len()) >= 3 && (key.starts_with(&word) || word.starts_with(&key));
         let distance = strsim::osa_distance(&word, &key);
-        (if is_stem { distance.min(1) } else { distance }, *candidate)
+        (if is_stem { distance.min(1) } else { distance }, key.len().abs_diff(length), *candidate)
     });
-    scored.min().filter(|(distance, _)| *distance <= (length + 1) / 3).map(|(_, word)| word)
+    scored.min().filter(|(distance, ..)| *distance <= (length + 1) / 3).map(|(.., word)| word)
 }
 
 /// The fault of a word that is none of the candidates. `what` is the kind of word that was expected.

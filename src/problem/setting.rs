@@ -177,6 +177,10 @@ impl fmt::Display for Problem {
             }
             Noise::Gaussian(level) => write!(f, "Gaussian noise of standard deviation {level}"),
         }?;
-        write!(f, "; error in the {} norm", self.norm)
+        write!(f, "; error in the {} norm", self.norm)?;
+        match self.noise {
+            Noise::Gaussian(_) => f.write_str(", as a root mean square over the noise"),
+            _ => Ok(()),
+        }
     }
 }

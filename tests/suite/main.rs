@@ -1,6 +1,10 @@
 //! The integration tests, as one program so that they link once.
 
+mod arithmetic;
 mod empirical;
+mod formulas;
+mod language;
+mod layers;
 mod program;
 mod sizing;
 mod table;

@@ -1,0 +1,28 @@
+# Each target installs what it is missing.
+
+export PATH := $(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
+# make itself looks for a program on the PATH that it started with; env uses the one above.
+CARGO := env cargo
+SPEC ?= examples/process.rbf
+
+.PHONY: run test lint proofs install setup
+
+# Answers an example, or SPEC=FILE.
+run: setup
+	$(CARGO) run --release --locked -- "$(SPEC)"
+
+test: setup
+	$(CARGO) test --locked
+
+lint: setup
+	scripts/lint
+
+proofs:
+	tests/proofs/run
+
+# Puts `bounds` in cargo's bin folder.
+install: setup
+	$(CARGO) install --locked --path .
+
+setup:
+	@scripts/setup
