@@ -34,7 +34,7 @@ pub(super) fn bits_for(digits: u32) -> u32 {
 }
 
 impl End {
-    pub(super) fn of(fact: &Fact) -> End {
+    pub(crate) fn of(fact: &Fact) -> End {
         match fact.value() {
             Value::Number(number) => match number.expr().as_integer() {
                 Some(count) if fact.quantity().is_count() => End::Count(count.clone()),

@@ -1,57 +1,112 @@
-//! A table of text cells, as aligned text, CSV or LaTeX.
+//! A table as aligned text, as CSV and as LaTeX.
 
-use crate::expr::latex_text;
+use crate::expr::{Expr, latex_text};
 use crate::table::Writer;
+
+/// Cells that are longer than this do not widen their column.
+const WIDEST_COLUMN: usize = 60;
+
+/// One entry of a [`Tabular`].
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Cell {
+    /// Words. They stay words in every format.
+    Text(String),
+    /// Text of the spec language, set in a fixed-width font.
+    Code(String),
+    /// A decimal, `inf` or `-inf`.
+    Number(String),
+    /// A formula.
+    Formula(Expr),
+}
+
+impl Cell {
+    /// The entry as plain text.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Text(text) | Self::Code(text) | Self::Number(text) => text.clone(),
+            Self::Formula(formula) => formula.to_string(),
+        }
+    }
+
+    fn latex(&self) -> String {
+        match self {
+            Self::Text(text) => latex_text(text),
+            Self::Code(code) => format!(r"\texttt{{{}}}", latex_text(code)),
+            Self::Number(number) => match number.split_once('e') {
+                Some((digits, exponent)) => format!(r"${digits} \cdot 10^{{{exponent}}}$"),
+                None => format!("${}$", number.replace("inf", r"\infty")),
+            },
+            Self::Formula(formula) => format!("${}$", formula.latex()),
+        }
+    }
+}
+
+impl<T: Into<String>> From<T> for Cell {
+    fn from(text: T) -> Self {
+        Self::Text(text.into())
+    }
+}
 
 /// A header and the rows below it.
 pub(super) struct Tabular {
-    rows: Vec<Vec<String>>,
+    rows: Vec<Vec<Cell>>,
+    /// Lines below the rows. CSV has no place for them.
+    pub remarks: Vec<String>,
 }
 
 impl Tabular {
-    pub fn new(header: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let mut table = Self { rows: Vec::new() };
+    pub fn new(header: impl IntoIterator<Item = impl Into<Cell>>) -> Self {
+        let mut table = Self { rows: Vec::new(), remarks: Vec::new() };
         table.push(header);
         table
     }
 
-    pub fn push(&mut self, row: impl IntoIterator<Item = impl Into<String>>) {
+    pub fn push(&mut self, row: impl IntoIterator<Item = impl Into<Cell>>) {
         self.rows.push(row.into_iter().map(Into::into).collect());
     }
 
     /// Columns aligned on the left, two spaces apart.
     pub fn text(&self) -> String {
+        let rows: Vec<Vec<String>> =
+            self.rows.iter().map(|row| row.iter().map(Cell::text).collect()).collect();
         let width = |column: usize| {
-            let cells = self.rows.iter().filter_map(|row| row.get(column));
-            cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+            let lengths = rows.iter().filter_map(|row| Some(row.get(column)?.chars().count()));
+            lengths.filter(|length| *length <= WIDEST_COLUMN).max().unwrap_or(0)
         };
-        let widths: Vec<usize> = (0..self.rows[0].len()).map(width).collect();
+        let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
         let line = |row: &Vec<String>| {
-            let padded = |(cell, width): (&String, &usize)| {
-                cell.clone() + &" ".repeat(width + 2 - cell.chars().count())
-            };
-            format!("{}\n", row.iter().zip(&widths).map(padded).collect::<String>().trim_end())
+            let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  "));
+            format!("{}\n", cells.collect::<String>().trim_end())
         };
-        self.rows.iter().map(line).collect()
+        let remarks =
+            (!self.remarks.is_empty()).then(|| format!("\n{}\n", self.remarks.join("\n")));
+        rows.iter().map(line).chain(remarks).collect()
     }
 
     pub fn csv(&self) -> String {
         let mut bytes = Vec::new();
         let mut writer = Writer::new(&mut bytes);
-        self.rows.iter().try_for_each(|row| writer.text_row(row)).expect("memory takes any bytes");
+        for row in &self.rows {
+            writer.text_row(row.iter().map(Cell::text)).expect("memory takes any bytes");
+        }
         String::from_utf8(bytes).expect("the cells are text")
     }
 
     /// A `tabular` that needs no package.
     pub fn latex(&self) -> String {
-        let line = |row: &Vec<String>| {
-            let cells: Vec<String> = row.iter().map(|cell| latex_text(cell)).collect();
-            format!("{} \\\\\n", cells.join(" & "))
+        let line = |row: &Vec<Cell>| {
+            format!("{} \\\\\n", row.iter().map(Cell::latex).collect::<Vec<_>>().join(" & "))
         };
-        let (header, columns) = (line(&self.rows[0]), "l".repeat(self.rows[0].len()));
+        let count = self.rows[0].len();
+        let remark = |remark: &String| {
+            format!("\\multicolumn{{{count}}}{{l}}{{{}}} \\\\\n", latex_text(remark))
+        };
+        let (header, columns) = (line(&self.rows[0]), "l".repeat(count));
         let body: String = self.rows[1..].iter().map(line).collect();
+        let remarks: String = self.remarks.iter().map(remark).collect();
         format!(
-            "\\begin{{tabular}}{{{columns}}}\n\\hline\n{header}\\hline\n{body}\\hline\n\\end{{tabular}}\n"
+            "\\begin{{tabular}}{{{columns}}}\n\\hline\n{header}\\hline\n{body}\\hline\n\
+             {remarks}\\end{{tabular}}\n"
         )
     }
 }

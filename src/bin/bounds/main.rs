@@ -3,8 +3,10 @@
 mod completions;
 mod options;
 mod outcome;
+mod run;
 mod size;
 mod sweep;
+mod work;
 
 use std::process::ExitCode;
 
@@ -12,11 +14,13 @@ use clap::{Parser, Subcommand};
 
 /// Proved bounds on the samples and neurons that a network needs for a given error.
 #[derive(Parser)]
-#[command(name = "bounds", version, arg_required_else_help = true)]
+#[command(name = "bounds", version, arg_required_else_help = true, after_help = run::EXAMPLE)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 struct Program {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Arguments,
 }
 
 #[derive(Subcommand)]
@@ -31,7 +35,8 @@ enum Command {
 
 fn main() -> ExitCode {
     let program = Program::parse();
-    outcome::exit_code(match program.command {
+    let Some(command) = program.command else { return outcome::exit_code(run::run(program.run)) };
+    outcome::exit_code(match command {
         Command::Sweep(arguments) => sweep::run(arguments),
         Command::Size(arguments) => size::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),

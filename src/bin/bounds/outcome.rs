@@ -23,7 +23,12 @@ pub type Outcome = Result<Status, Failure>;
 
 /// Writes to standard output. A reader that has left, as `head` does, is no fault.
 pub fn print(text: &str) -> Result<(), Failure> {
-    match table::write_atomically("-", |out| out.write_all(text.as_bytes())) {
+    print_with(|out| out.write_all(text.as_bytes()))
+}
+
+/// As [`print`], for output that is written piece by piece.
+pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    match table::write_atomically("-", write) {
         Err(error) if !is_closed_pipe(&error) => Err(error.into()),
         _ => Ok(()),
     }

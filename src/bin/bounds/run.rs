@@ -1,0 +1,62 @@
+//! `bounds SPEC`: answers a spec's queries.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+use rbf_bounds::answer::Engine;
+use rbf_bounds::language::Spec;
+use rbf_bounds::report::Results;
+
+use crate::options::{Format, Formatting, Threads};
+use crate::outcome::{Outcome, Status, print_with, tell};
+use crate::work::Work;
+
+pub const EXAMPLE: &str = "Example:
+  bounds process.rbf
+
+where process.rbf holds:
+  domain  [0, 1]^2
+  kernel  matern(nu = 5/2, length = 0.3)
+  radius  15
+  e2(100)   # the least worst-case error from 100 samples
+  k(0.5)    # the fewest samples for an error of 0.5
+
+Exit codes: 0 done, 1 an assertion or a requested error is not met, 2 bad input";
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The spec to answer, or - for standard input
+    #[arg(required = true, value_hint = ValueHint::FilePath)]
+    spec: Option<PathBuf>,
+    #[command(flatten)]
+    formatting: Formatting,
+    #[command(flatten)]
+    work: Work,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    arguments.threads.install()?;
+    let spec = Spec::open(arguments.spec.ok_or("a spec is needed")?)?;
+    for question in &spec.questions {
+        Engine::check(&spec.problem, &question.query)
+            .map_err(|cause| spec.question_error(question, cause))?;
+    }
+    if spec.questions.is_empty() {
+        tell("warning: the spec asks nothing; add a query such as `e2(10)` or `k(0.1)`");
+    }
+    let queries: Vec<_> = spec.questions.iter().map(|question| question.query.clone()).collect();
+    let answers = arguments.work.spend(|budget| {
+        Engine::new(&spec.problem).with_budget(budget).with_digits(spec.digits).answer_all(&queries)
+    })?;
+    let answers = answers.map_err(|cause| spec.kernel_error(cause))?;
+    let results = Results::of_spec(&spec, &answers);
+    print_with(|out| match arguments.formatting.format() {
+        Format::Text => results.write_text(out),
+        Format::Json => results.write_json(out),
+        Format::Csv => results.write_csv(out),
+        Format::Latex => results.write_latex(out),
+    })?;
+    Ok(if results.all_proved() { Status::Done } else { Status::Unmet })
+}

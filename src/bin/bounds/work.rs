@@ -1,0 +1,66 @@
+//! The budget of a search: its options, Ctrl-C, and progress on a terminal.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use rbf_bounds::search::Budget;
+
+use crate::outcome::Failure;
+
+/// The exit code of a program that Ctrl-C ends.
+const INTERRUPTED: i32 = 130;
+const TICK: Duration = Duration::from_millis(120);
+
+#[derive(Args)]
+pub struct Work {
+    /// A multiple of the default work, from 1/64 to 1024; more gives tighter brackets
+    #[arg(long, value_name = "N", default_value = "1", value_parser = effort)]
+    effort: f64,
+    /// Stop then with the best bounds so far, as Ctrl-C does
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
+    /// The seed of the search's random choices
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+fn effort(text: &str) -> Result<f64, &'static str> {
+    let allowed = |effort: &f64| Budget::default().with_effort(*effort).effort() == *effort;
+    text.parse().ok().filter(allowed).ok_or("it must be a decimal within the limits 1/64 and 1024")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or("it must be a number of seconds, from 0")
+}
+
+impl Work {
+    /// Runs `job` on the stated budget. The first Ctrl-C uses the budget up, and the second ends
+    /// the program. Call this once.
+    pub fn spend<T>(&self, job: impl FnOnce(Budget) -> T) -> Result<T, Failure> {
+        let mut budget = Budget::default().with_effort(self.effort).with_seed(self.seed);
+        if let Some(limit) = self.time_limit {
+            budget = budget.with_time_limit(limit);
+        }
+        let (shared, was_pressed) = (budget.clone(), AtomicBool::new(false));
+        ctrlc::set_handler(move || {
+            if was_pressed.swap(true, Ordering::Relaxed) {
+                std::process::exit(INTERRUPTED);
+            }
+            shared.interrupt();
+        })?;
+        let progress = ProgressBar::new_spinner();
+        if !progress.is_hidden() {
+            progress.set_style(ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}")?);
+            progress.enable_steady_tick(TICK);
+            let progress = progress.clone();
+            budget =
+                budget.with_progress(move |activity| progress.set_message(activity.to_owned()));
+        }
+        let result = job(budget);
+        progress.finish_and_clear();
+        Ok(result)
+    }
+}

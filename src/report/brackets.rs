@@ -1,0 +1,93 @@
+//! A spec's results as text, as CSV and as LaTeX.
+
+use std::io::{self, Write};
+
+use super::results::{Results, Row};
+use super::tabular::{Cell, Tabular};
+use crate::answer::Answer;
+
+impl Results<'_> {
+    /// The brackets, with a remark for each note.
+    fn brackets(&self) -> Tabular {
+        let header = ["query", "at least", "at most", "lower by", "upper by"];
+        let has_ranges = self.rows.iter().any(|row| row.valid_for.is_some());
+        let mut table = Tabular::new(header.into_iter().chain(has_ranges.then_some("valid for")));
+        let mut notes: Vec<(&str, Vec<&str>)> = Vec::new();
+        for row in &self.rows {
+            let Some((ends, rules)) = row.bounds.clone() else { continue };
+            let range = has_ranges.then(|| Cell::Code(row.valid_for.clone().unwrap_or_default()));
+            let cells = [Cell::Code(row.query.clone())].into_iter().chain(ends);
+            table.push(cells.chain(rules.map(Cell::Text)).chain(range));
+            match (&row.note, notes.last_mut()) {
+                (Some(note), Some((last, queries))) if note == last => queries.push(&row.query),
+                (Some(note), _) => notes.push((note, vec![&row.query])),
+                (None, _) => {}
+            }
+        }
+        let remark = |(note, queries): (&str, Vec<&str>)| format!("{}: {note}", queries.join(", "));
+        table.remarks = notes.into_iter().map(remark).collect();
+        table
+    }
+
+    /// Each assertion's verdict, its claim, and the grounds if it is not proved.
+    fn verdicts(&self) -> impl Iterator<Item = (String, String)> {
+        self.rows.iter().filter_map(|row| {
+            let claim = row.query.trim_start_matches("assert ");
+            let grounds = row.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
+            Some((row.verdict()?.to_string(), format!("{claim}{grounds}")))
+        })
+    }
+
+    /// Writes the problem as it was understood, a table of brackets, and the verdicts.
+    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{}", self.problem)?;
+        self.caveats().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
+        if self.rows.iter().any(|row| row.bounds.is_some()) {
+            write!(out, "\n{}", self.brackets().text())?;
+        }
+        for (index, (verdict, claim)) in self.verdicts().enumerate() {
+            writeln!(out, "{}{verdict:9} {claim}", if index == 0 { "\n" } else { "" })?;
+        }
+        Ok(())
+    }
+
+    /// Writes a `tabular`, after the problem as comments.
+    pub fn write_latex(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.problem.to_spec().lines().try_for_each(|line| writeln!(out, "% {line}"))?;
+        let mut table = self.brackets();
+        table.remarks.extend(self.verdicts().map(|(verdict, claim)| format!("{verdict}: {claim}")));
+        table.remarks.extend(self.caveats());
+        out.write_all(table.latex().as_bytes())
+    }
+
+    /// Writes one row for each result, with the same columns for every spec.
+    pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let header = "query,lower,upper,lower_by,upper_by,valid_for,neurons,samples,verdict,note,\
+                      assumptions,complete";
+        let mut table = Tabular::new(header.split(','));
+        self.rows.iter().for_each(|row| table.push(self.csv_row(row)));
+        out.write_all(table.csv().as_bytes())
+    }
+
+    fn csv_row(&self, row: &Row) -> Vec<Cell> {
+        let blank = || (["", ""].map(Cell::from), Default::default());
+        let (ends, [lower_by, upper_by]) = row.bounds.clone().unwrap_or_else(blank);
+        let choice = match row.answer {
+            Answer::Plan(plan) => plan.choice.as_ref(),
+            _ => None,
+        };
+        let others = [
+            Some(lower_by),
+            Some(upper_by),
+            row.valid_for.clone(),
+            choice.map(|choice| choice.neurons.to_string()),
+            choice.map(|choice| choice.samples.to_string()),
+            row.verdict().map(|verdict| verdict.to_string()),
+            row.note.clone(),
+            Some(self.answers.assumptions.join("; ")),
+            Some(self.answers.complete.to_string()),
+        ];
+        let others = others.map(|text| Cell::Text(text.unwrap_or_default()));
+        [Cell::Code(row.query.clone())].into_iter().chain(ends).chain(others).collect()
+    }
+}

@@ -1,0 +1,71 @@
+//! A spec's results as JSON, one result a line.
+//!
+//! Counts and coordinates may have more digits than serde_json's numbers hold, so the values are
+//! put together here, and serde_json writes the strings.
+
+use std::io::{self, Write};
+
+use serde_json::{Map, Value, json};
+
+use super::points::coordinates;
+use super::results::{Results, Row};
+use crate::answer::Answer;
+
+/// The version of the layout.
+const FORMAT: u32 = 1;
+
+impl Results<'_> {
+    /// Writes the problem, the assumptions, and the results in their order.
+    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{{\n  \"format\": {FORMAT},\n  \"problem\": {},", self.problem_json())?;
+        writeln!(out, "  \"assumptions\": {},", json!(self.answers.assumptions))?;
+        write!(out, "  \"complete\": {},\n  \"results\": [", self.answers.complete)?;
+        for (index, row) in self.rows.iter().enumerate() {
+            let fields: Vec<String> =
+                self.fields(row).iter().map(|(key, value)| format!("\"{key}\": {value}")).collect();
+            write!(out, "{}\n    {{{}}}", if index == 0 { "" } else { "," }, fields.join(", "))?;
+        }
+        writeln!(out, "\n  ]\n}}")
+    }
+
+    fn problem_json(&self) -> Value {
+        let (functions, others): (Vec<_>, Vec<_>) =
+            self.problem.statements().into_iter().partition(|(keyword, _)| *keyword == "function");
+        let mut problem: Map<_, _> =
+            others.into_iter().map(|(keyword, text)| (keyword.into(), text.into())).collect();
+        if !functions.is_empty() {
+            problem
+                .insert("functions".into(), functions.into_iter().map(|(_, text)| text).collect());
+        }
+        problem.into()
+    }
+
+    /// A result's keys, each with its value as JSON.
+    fn fields(&self, row: &Row) -> Vec<(&'static str, String)> {
+        let mut texts = vec![("query", row.query.clone())];
+        if let Some(([lower, upper], [lower_by, upper_by])) = row.bounds.clone() {
+            texts.extend([("lower", lower.text()), ("upper", upper.text())]);
+            texts.extend([("lower_by", lower_by), ("upper_by", upper_by)]);
+        }
+        texts.extend(row.verdict().map(|verdict| ("verdict", verdict.to_string())));
+        texts.extend(row.valid_for.clone().map(|range| ("valid_for", range)));
+        texts.extend(row.note.clone().map(|note| ("note", note)));
+        let mut fields: Vec<_> =
+            texts.into_iter().map(|(key, text)| (key, json!(text).to_string())).collect();
+        let design = match row.answer {
+            Answer::Bracket(bracket) => bracket.design(),
+            Answer::Plan(plan) => plan.choice.as_ref().and_then(|choice| {
+                fields.push(("neurons", choice.neurons.to_string()));
+                fields.push(("samples", choice.samples.to_string()));
+                choice.design()
+            }),
+            Answer::Combined(_) | Answer::Decision(_) => None,
+        };
+        if let Some(design) = design {
+            let points = coordinates(&design, self.problem.domain(), self.digits);
+            let points: Vec<_> = points.iter().map(|x| format!("[{}]", x.join(", "))).collect();
+            fields.push(("design", format!("[{}]", points.join(", "))));
+        }
+        fields
+    }
+}

@@ -1,0 +1,126 @@
+//! The answers to a spec, sorted into what every format shows of them.
+
+use super::tabular::Cell;
+use crate::answer::{Answer, Answers, Combined, Decision, End, Interval, Planned, Verdict};
+use crate::language::Spec;
+use crate::number::Rounding;
+use crate::problem::Problem;
+use crate::rules::{Condition, Fact};
+
+/// What a time limit or an interruption adds to the output.
+const INCOMPLETE: &str =
+    "incomplete: the work was stopped early, so the bounds are true but may be wide";
+
+/// A problem and the answers to its queries, ready to be written in any format.
+pub struct Results<'a> {
+    pub(super) problem: &'a Problem,
+    pub(super) answers: &'a Answers,
+    pub(super) digits: u32,
+    pub(super) rows: Vec<Row<'a>>,
+}
+
+/// One result.
+pub(super) struct Row<'a> {
+    pub query: String,
+    pub answer: &'a Answer,
+    /// The two ends and the rule behind each, for all but an assertion.
+    pub bounds: Option<([Cell; 2], [String; 2])>,
+    pub valid_for: Option<String>,
+    pub note: Option<String>,
+}
+
+impl<'a> Results<'a> {
+    /// The answers to queries with these texts, rounded outward to `digits` digits.
+    pub fn new(
+        problem: &'a Problem,
+        queries: impl IntoIterator<Item = impl ToString>,
+        answers: &'a Answers,
+        digits: u32,
+    ) -> Self {
+        let pairs = queries.into_iter().zip(&answers.answers);
+        let rows = pairs.map(|(query, answer)| Row::new(query.to_string(), answer, digits));
+        Self { problem, answers, digits, rows: rows.collect() }
+    }
+
+    /// The answers to a spec's questions.
+    pub fn of_spec(spec: &'a Spec, answers: &'a Answers) -> Self {
+        let queries = spec.questions.iter().map(|question| &question.text);
+        Self::new(&spec.problem, queries, answers, spec.digits)
+    }
+
+    /// Whether every assertion is proved.
+    pub fn all_proved(&self) -> bool {
+        self.rows.iter().filter_map(Row::verdict).all(|verdict| verdict == Verdict::Proved)
+    }
+
+    /// What qualifies all results: the assumptions, and whether the work was cut short.
+    pub(super) fn caveats(&self) -> impl Iterator<Item = String> {
+        let assumptions = self.answers.assumptions.iter().map(|a| format!("assuming that {a}"));
+        assumptions.chain((!self.answers.complete).then(|| INCOMPLETE.to_owned()))
+    }
+}
+
+impl<'a> Row<'a> {
+    fn new(query: String, answer: &'a Answer, digits: u32) -> Self {
+        let bounds = |interval: &Interval, rules| Some((ends(interval, digits), rules));
+        let (bounds, conditions, note) = match answer {
+            Answer::Bracket(bracket) => (
+                bounds(&bracket.interval(), [&bracket.lower, &bracket.upper].map(Fact::reason)),
+                bracket.valid_for(),
+                bracket.note.clone(),
+            ),
+            Answer::Combined(combined) => {
+                let rule = if combined.parts.is_empty() { "arithmetic" } else { "its queries" };
+                let note = combined.parts.iter().find_map(|part| part.note.clone());
+                (
+                    bounds(&combined.interval, [rule, rule].map(String::from)),
+                    combined.valid_for(),
+                    note,
+                )
+            }
+            Answer::Plan(plan) => {
+                (bounds(&plan.cost, plan_rules(plan, digits)), Vec::new(), plan.note.clone())
+            }
+            Answer::Decision(decision) => (None, Vec::new(), grounds(decision, digits)),
+        };
+        let conditions: Vec<String> = conditions.iter().map(Condition::to_string).collect();
+        let valid_for = (!conditions.is_empty()).then(|| conditions.join(" and "));
+        Self { query, answer, bounds, valid_for, note }
+    }
+
+    pub fn verdict(&self) -> Option<Verdict> {
+        match self.answer {
+            Answer::Decision(decision) => Some(decision.verdict),
+            _ => None,
+        }
+    }
+}
+
+fn ends(interval: &Interval, digits: u32) -> [Cell; 2] {
+    let cell = |(end, rounding): (&End, Rounding)| match end {
+        End::Formula(formula) => Cell::Formula(formula.clone()),
+        _ => Cell::Number(end.text(digits, rounding)),
+    };
+    [(&interval.lower, Rounding::Down), (&interval.upper, Rounding::Up)].map(cell)
+}
+
+fn plan_rules(plan: &Planned, digits: u32) -> [String; 2] {
+    let [neurons, samples] = [&plan.least_neurons, &plan.least_samples]
+        .map(|fact| End::of(fact).text(digits, Rounding::Down));
+    let upper = match &plan.choice {
+        Some(choice) => format!("{} neurons and {} samples", choice.neurons, choice.samples),
+        None => "no pair is proved to be enough".into(),
+    };
+    [format!("at least {neurons} neurons and {samples} samples"), upper]
+}
+
+/// Where the sides of a claim lie, unless it is proved.
+fn grounds(decision: &Decision, digits: u32) -> Option<String> {
+    let side = |name: &str, side: &Combined| match side.interval.text(digits) {
+        [lower, upper] if lower == upper => format!("the {name} side is {lower}"),
+        [lower, upper] => format!("the {name} side is from {lower} to {upper}"),
+    };
+    (decision.verdict != Verdict::Proved).then(|| {
+        format!("{}, and {}", side("left", &decision.left), side("right", &decision.right))
+    })
+}
