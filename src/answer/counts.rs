@@ -1,29 +1,253 @@
-//! Counts, by a search over their errors.
+//! Counts, by a search over their errors: bisection on what is cheap, then a few costly probes.
 
 use rug::Integer;
 
-use super::errors::{Depth, Solver};
+use super::errors::{Depth, Solver, logarithm};
 use super::knowledge::is_tighter;
+use crate::kernel::Kernel;
 use crate::problem::{Problem, Quantity};
-use crate::rules::{Fact, Inversion, Side};
+use crate::rules::{Fact, Inversion, Side, Value};
 
-/// One side of a count.
+/// No search goes past counts of this many bits, so sources may take them for binary64 numbers.
+const MOST_COUNT_BITS: u32 = 960;
+/// The most halvings of the gap between a count that is enough and one that is not.
+const MOST_HALVINGS: usize = 48;
+/// The most costly probes on one side, at the default effort.
+const MOST_PROBES: f64 = 10.0;
+/// The most of those that may be no better than what was known.
+const MOST_STALLS: usize = 2;
+/// The share of a count that is not worth another costly probe, at the default effort.
+const NEGLIGIBLE: f64 = 0.025;
+/// Below this count a probe costs more than in proportion, so the search grows slowly.
+const DENSE: f64 = 1000.0;
+
+/// One side of a count, for a known error.
 pub(super) fn bound(solver: Solver, problem: &Problem, quantity: &Quantity, side: Side) -> Fact {
-    let mut best = solver.bound(problem, quantity, side, None);
-    let mut is_enough = |count: &Integer| {
-        let error = Inversion::error_at(quantity, side, count.clone()).expect("it is a count");
-        let error = solver.at(Depth::Known).bound(problem, &error, side, None);
-        let fact = solver.derive(problem, Inversion { quantity: quantity.clone() }, vec![error]);
-        let is_enough = fact.is_some() == (side == Side::Upper);
-        if let Some(fact) = fact.filter(|fact| is_tighter(fact, &best)) {
-            best = fact;
-        }
-        is_enough
-    };
-    let (mut few, mut many) = (Integer::from(-1), Integer::from(1) << 64u32);
-    while Integer::from(&many - &few) > 1 {
-        let middle = Integer::from(&many + &few) >> 1;
-        *(if is_enough(&middle) { &mut many } else { &mut few }) = middle.clone();
+    let start = |solver: Solver, side| solver.bound(problem, quantity, side, None);
+    let search =
+        |solver, side| Search { solver, problem, quantity, side, best: start(solver, side) };
+    let shallow = if solver.depth == Depth::Full { solver.at(Depth::Known) } else { solver };
+    let bisected = |side: Side| search(shallow, side).bisect(&start(shallow, side.opposite()));
+    let known = bisected(side);
+    if solver.depth != Depth::Full {
+        return known;
     }
+    let other = bisected(side.opposite());
+    if known.value() == other.value() {
+        return known;
+    }
+    let mut search = search(solver, side);
+    search.offer(Some(known));
+    let best = search.probe(&other);
+    solver.knowledge.keep(best.clone());
     best
+}
+
+/// The value of a bound on a count, unless it is infinite.
+pub(super) fn whole(fact: &Fact) -> Option<Integer> {
+    fact.value().number()?.floor()
+}
+
+struct Search<'a> {
+    solver: Solver<'a>,
+    problem: &'a Problem,
+    quantity: &'a Quantity,
+    side: Side,
+    best: Fact,
+}
+
+/// The counts between which this side's bound on the error crosses the goal.
+struct Gap {
+    /// The bound is above the goal here. It may be −1.
+    few: Integer,
+    /// The bound is at most the goal here.
+    many: Option<Integer>,
+}
+
+impl Gap {
+    fn is_closed(&self) -> bool {
+        self.many.as_ref().is_some_and(|many| Integer::from(many - &self.few) <= 1)
+    }
+
+    fn record(&mut self, count: Integer, is_enough: bool) {
+        if is_enough { self.many = Some(count) } else { self.few = count }
+    }
+
+    /// The next count of a bisection, which squares while there is no upper end.
+    fn middle(&self) -> Integer {
+        let above = Integer::from(&self.few + 1);
+        match &self.many {
+            None => above.square(),
+            Some(many) if *many > Integer::from(&above * 4) => (above * many).sqrt(),
+            Some(many) => Integer::from(many + &self.few) >> 1,
+        }
+    }
+}
+
+impl Search<'_> {
+    fn goal(&self) -> Value {
+        let error = self.quantity.tolerance().and_then(|error| error.known());
+        Value::Number(error.expect("the count is for a known error").clone())
+    }
+
+    fn offer(&mut self, fact: Option<Fact>) {
+        if let Some(fact) = fact.filter(|fact| is_tighter(fact, &self.best)) {
+            self.best = fact;
+        }
+    }
+
+    fn invert(&self, error: Fact) -> Option<Fact> {
+        self.solver.derive(self.problem, Inversion { quantity: self.quantity.clone() }, vec![error])
+    }
+
+    fn error(&self, depth: Depth, side: Side, count: &Integer) -> Fact {
+        let error = Inversion::error_at(self.quantity, side, count.clone());
+        let goal = Some(self.goal().to_f64()).filter(|goal| goal.is_normal());
+        self.solver.at(depth).bound(self.problem, &error.expect("it is a count"), side, goal)
+    }
+
+    /// Bounds the error at `count` and narrows the gap. Returns the bound's logarithm.
+    fn try_count(&mut self, count: Integer, gap: &mut Gap) -> f64 {
+        let error = self.error(self.solver.depth, self.side, &count);
+        let fact = self.invert(error.clone());
+        gap.record(count, fact.is_some() == (self.side == Side::Upper));
+        self.offer(fact);
+        logarithm(error.value())
+    }
+
+    /// The gap between this side and the other, unless no count can change this side.
+    fn gap(&mut self, other: &Fact) -> Option<Gap> {
+        if let Quantity::N { samples: Some(samples), .. } = self.quantity {
+            let floor = Quantity::E2(samples.clone());
+            let floor = self.solver.bound(self.problem, &floor, self.side, None);
+            if floor.value().compare(&self.goal()).is_some_and(|order| order.is_gt()) {
+                self.offer(self.invert(floor));
+                return None;
+            }
+        }
+        let (lower, upper) =
+            if self.side == Side::Lower { (&self.best, other) } else { (other, &self.best) };
+        Some(Gap { few: whole(lower)? - 1, many: whole(upper) })
+    }
+
+    /// Searches with as many cheap steps as it takes.
+    fn bisect(mut self, other: &Fact) -> Fact {
+        let Some(mut gap) = self.gap(other) else { return self.best };
+        let mut halvings = 0;
+        while !gap.is_closed() && halvings < MOST_HALVINGS {
+            let mut count = gap.middle();
+            if gap.many.is_none() {
+                count = count.min(Integer::from(1) << MOST_COUNT_BITS);
+                if count <= gap.few {
+                    break;
+                }
+            }
+            halvings += usize::from(gap.many.is_some());
+            self.try_count(count, &mut gap);
+        }
+        self.best
+    }
+
+    /// Searches with costly steps, each where the earlier ones predict the crossing.
+    fn probe(mut self, other: &Fact) -> Fact {
+        let Some(mut gap) = self.gap(other) else { return self.best };
+        let effort = self.solver.budget.effort();
+        let negligible = NEGLIGIBLE / effort.sqrt();
+        let mut curve = Curve::new(self.problem, logarithm(&self.goal()));
+        let mut stalls = 0;
+        for _ in 0..(MOST_PROBES + 2.0 * effort.log2()).max(3.0) as usize {
+            let is_huge = gap.few.significant_bits() >= MOST_COUNT_BITS;
+            if gap.is_closed() || is_huge || stalls == MOST_STALLS || self.solver.budget.is_over() {
+                break;
+            }
+            let Some(count) = self.next_probe(&curve, &gap, negligible) else { break };
+            let known = logarithm(self.error(Depth::Known, self.side, &count).value());
+            let (place, error) = (count.to_f64(), self.try_count(count, &mut gap));
+            // Few points often do no better than none, and are cheap to try.
+            stalls += usize::from(error == known && place > 64.0);
+            if error != known && error.is_finite() {
+                curve.points.push((place, error));
+            }
+        }
+        self.best
+    }
+
+    /// Where to probe, unless the gain would be negligible.
+    fn next_probe(&self, curve: &Curve, gap: &Gap, negligible: f64) -> Option<Integer> {
+        let (few, many) = (gap.few.to_f64(), gap.many.as_ref().map_or(f64::MAX, Integer::to_f64));
+        let farthest = (few + 2.0) * if few < DENSE { 4.0 } else { DENSE };
+        let cheap = |count: f64| {
+            let count = Integer::from_f64(count).unwrap_or_default();
+            logarithm(self.error(Depth::Cheap, Side::Lower, &count).value())
+        };
+        let predicted = curve.crossing(self.side, few.max(0.0), cheap);
+        let predicted = predicted.filter(|count| *count > 0.8 * few && *count < 1.25 * many);
+        let middle = || ((few + 2.0) * many).sqrt();
+        // Aim a little to the side on which the probe gives a bound.
+        let (aim, held) = match self.side {
+            Side::Lower => (predicted.map(|count| (count * (1.0 - negligible / 4.0)).floor()), few),
+            Side::Upper => (predicted.map(|count| (count * (1.0 + negligible / 3.0)).ceil()), many),
+        };
+        let step = (few * negligible / 2.0).max(1.0);
+        let aim = aim.unwrap_or_else(middle).min(farthest).max(few + step).min(many - step);
+        let is_probed = curve.points.iter().any(|(count, _)| *count == held);
+        if many - few <= negligible * few || is_probed && (aim - held).abs() <= negligible * held {
+            return None;
+        }
+        Integer::from_f64(aim)
+            .filter(|count| *count > gap.few && gap.many.as_ref().is_none_or(|many| count < many))
+    }
+}
+
+/// The logarithms of costly bounds, against an abscissa in which they are nearly straight.
+struct Curve {
+    /// Counts with the logarithm of the bound, in the order of their probes.
+    points: Vec<(f64, f64)>,
+    goal: f64,
+    /// The dimension, if errors fall exponentially in that root of the count and not as a power.
+    exponential: Option<f64>,
+}
+
+fn is_analytic(kernel: &Kernel) -> bool {
+    let parts = kernel.parts();
+    matches!(kernel, Kernel::Gaussian { .. } | Kernel::Imq { .. })
+        || !parts.is_empty() && parts.iter().all(is_analytic)
+}
+
+impl Curve {
+    fn new(problem: &Problem, goal: f64) -> Curve {
+        let exponential = is_analytic(problem.kernel()) && problem.noise().is_exact();
+        let exponential = exponential.then_some(problem.dimension() as f64);
+        Curve { points: Vec::new(), goal, exponential }
+    }
+
+    fn abscissa(&self, count: f64) -> f64 {
+        self.exponential.map_or(count.ln_1p(), |d| d * (count.ln_1p() / d).exp_m1())
+    }
+
+    fn count(&self, abscissa: f64) -> f64 {
+        self.exponential.map_or(abscissa, |d| d * (abscissa / d).ln_1p()).exp_m1()
+    }
+
+    fn slope(&self, (a, at_a): (f64, f64), (b, at_b): (f64, f64)) -> Option<f64> {
+        let slope = (at_b - at_a) / (self.abscissa(b) - self.abscissa(a));
+        (slope.is_finite() && slope < 0.0).then_some(slope)
+    }
+
+    /// Where the bound is expected to meet the goal. The `cheap` lower bound, which does so at about
+    /// `few`, lends its slope until there are two probes far enough apart to have one.
+    fn crossing(&self, side: Side, few: f64, cheap: impl Fn(f64) -> f64) -> Option<f64> {
+        let mut points = self.points.clone();
+        points.sort_by(|a, b| (a.1 - self.goal).abs().total_cmp(&(b.1 - self.goal).abs()));
+        // The usual ratios of a costly bound to the cheap lower one.
+        let ratio: f64 = if side == Side::Lower { 1.2 } else { 1.9 };
+        let start = || (few, cheap(few).max(self.goal) + ratio.ln());
+        let (count, error) = points.first().copied().unwrap_or_else(start);
+        let apart = points.iter().find(|other| (other.0 - count).abs() > 0.1 * count);
+        let further = (count * 1.25 + 1.0).ceil();
+        let slope = apart
+            .and_then(|other| self.slope((count, error), *other))
+            .or_else(|| self.slope((count, cheap(count)), (further, cheap(further))))?;
+        Some(self.count(self.abscissa(count) + (self.goal - error) / slope))
+    }
 }

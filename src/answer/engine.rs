@@ -1,15 +1,21 @@
 //! The engine's public face, and the order in which it works on queries.
 
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
 use super::errors::{Depth, Solver};
 use super::interval::bits_for;
 use super::knowledge::Knowledge;
-use super::{Answer, AnswerError, Answers, Bracket, counts};
+use super::{Answer, AnswerError, Answers, Bracket, Combined, Interval, notes, plan};
 use crate::approx::Budget;
-use crate::problem::{Problem, Quantity, Query};
-use crate::rules::Side;
+use crate::problem::{Combination, Problem, Quantity, Query, Samples};
+use crate::rules::{Fact, Side};
 
 /// The significant digits to which closed forms are proved, unless more are asked for.
-const DEFAULT_DIGITS: u32 = 4;
+const LEAST_DIGITS: u32 = 40;
+/// The most that they are proved to.
+const MOST_DIGITS: u32 = 19_000;
 
 /// Answers queries about one problem. What it proves for one query serves all later ones.
 pub struct Engine {
@@ -26,14 +32,15 @@ impl Engine {
         Engine {
             problem: problem.clone(),
             budget: Budget::default(),
-            digits: DEFAULT_DIGITS,
+            digits: LEAST_DIGITS,
             closed_forms: true,
             knowledge: Knowledge::default(),
         }
     }
 
     /// Sets the effort, the seed, the time limit and the listener to progress.
-    pub fn with_budget(self, budget: Budget) -> Engine {
+    pub fn with_budget(mut self, budget: Budget) -> Engine {
+        self.knowledge.forget_tasks();
         Engine { budget, ..self }
     }
 
@@ -47,24 +54,22 @@ impl Engine {
         Engine { closed_forms: false, knowledge: Knowledge::default(), ..self }
     }
 
+    /// The problem.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
     /// Checks that `query` can be answered for `problem`, at no cost.
     pub fn check(problem: &Problem, query: &Query) -> Result<(), AnswerError> {
-        Ok(query.check(problem)?)
+        query.check(problem)?;
+        if let Query::Plan(question) = query { plan::check(problem, question) } else { Ok(()) }
     }
 
     /// The bracket on an error or a count.
     pub fn bracket(&mut self, quantity: Quantity) -> Result<Bracket, AnswerError> {
         quantity.check(&self.problem)?;
-        let closed_forms = self.closed_forms.then(|| bits_for(self.digits));
-        let (knowledge, budget, problem) = (&self.knowledge, &self.budget, &self.problem);
-        let solver = Solver { knowledge, budget, depth: Depth::Full, closed_forms };
-        let end = |side| match quantity.is_count() {
-            true => counts::bound(solver, problem, &quantity, side),
-            false => solver.bound(problem, &quantity, side, None),
-        };
-        let (lower, upper) = rayon::join(|| end(Side::Lower), || end(Side::Upper));
-        self.knowledge.publish();
-        Ok(Bracket { lower, upper, note: None })
+        self.refine(&[&quantity], &[Side::Lower, Side::Upper], None, 1.0);
+        Ok(self.known_bracket(&quantity))
     }
 
     /// The answer to one query.
@@ -74,12 +79,26 @@ impl Engine {
 
     /// The answers to several queries, each of which gains from the work on all the others.
     pub fn answer_all(&mut self, queries: &[Query]) -> Result<Answers, AnswerError> {
-        let answer = |query: &Query| match query {
-            Query::Quantity(quantity) => self.bracket(quantity.clone()).map(Answer::Bracket),
-            _ => Err(AnswerError::SymbolicPlan),
-        };
-        let answers = queries.iter().map(answer).collect::<Result<_, _>>()?;
-        Ok(Answers { answers, assumptions: self.assumptions(), complete: !self.budget.is_over() })
+        queries.iter().try_for_each(|query| Engine::check(&self.problem, query))?;
+        let mut asked = Vec::new();
+        for query in queries {
+            match query {
+                Query::Quantity(quantity) => asked.push(quantity),
+                Query::Combination(all) => asked.extend(all.quantities().iter().map(|(_, q)| q)),
+                Query::Plan(_) | Query::Assertion(_) => {}
+            }
+        }
+        self.refine(&asked, &[Side::Lower, Side::Upper], None, 1.0);
+        for query in queries {
+            match query {
+                Query::Plan(plan) => self.work_on_plan(plan),
+                Query::Assertion(claim) => self.work_on_assertion(claim),
+                Query::Quantity(_) | Query::Combination(_) => {}
+            }
+        }
+        let complete = !self.budget.is_over();
+        let answers = queries.par_iter().map(|query| self.known_answer(query)).collect();
+        Ok(Answers { answers, assumptions: self.assumptions(), complete })
     }
 
     /// What every answer takes for granted, each as a phrase.
@@ -90,5 +109,99 @@ impl Engine {
         all.sort();
         all.dedup();
         all
+    }
+
+    /// Works from what is known, with no costly source.
+    pub(super) fn solver(&self) -> Solver<'_> {
+        Solver {
+            knowledge: &self.knowledge,
+            budget: &self.budget,
+            depth: Depth::Known,
+            closed_forms: self.closed_forms.then(|| self.bits()),
+        }
+    }
+
+    fn bits(&self) -> u32 {
+        bits_for(self.digits.clamp(LEAST_DIGITS, MOST_DIGITS))
+    }
+
+    /// Does the costly work on some sides of some quantities, at a multiple of the effort. The errors
+    /// come first and all at once. Each count then starts from all that came before it.
+    pub(super) fn refine(
+        &mut self,
+        asked: &[&Quantity],
+        sides: &[Side],
+        goal: Option<f64>,
+        effort: f64,
+    ) {
+        let budget = self.budget.clone().with_effort(self.budget.effort() * effort);
+        let mut seen = HashSet::new();
+        let (counts, mut errors): (Vec<&Quantity>, Vec<&Quantity>) =
+            asked.iter().filter(|quantity| seen.insert(**quantity)).partition(|q| q.is_count());
+        let stages: Vec<_> = asked.iter().filter_map(|quantity| first_stage(quantity)).collect();
+        let stages: Vec<_> = stages.iter().filter(|stage| seen.insert(stage)).collect();
+        errors.extend(stages);
+        let (both, single): (Vec<_>, Vec<_>) =
+            errors.into_iter().partition(|error| matches!(error, Quantity::E { .. }));
+        for batch in [&single[..], &both[..]].into_iter().chain(counts.chunks(1)) {
+            let solver = Solver { budget: &budget, depth: Depth::Full, ..self.solver() };
+            let jobs: Vec<_> =
+                batch.iter().flat_map(|q| sides.iter().map(move |side| (*q, *side))).collect();
+            jobs.into_par_iter().with_max_len(1).for_each(|(quantity, side)| {
+                solver.side(&self.problem, quantity, side, goal);
+            });
+            self.knowledge.publish();
+        }
+    }
+
+    /// One side of a quantity, from what is known.
+    pub(super) fn known(&self, quantity: &Quantity, side: Side) -> Fact {
+        self.solver().side(&self.problem, quantity, side, None)
+    }
+
+    fn known_bracket(&self, quantity: &Quantity) -> Bracket {
+        let (lower, upper) = (self.known(quantity, Side::Lower), self.known(quantity, Side::Upper));
+        Bracket { note: notes::on_bracket(&lower, &upper), lower, upper }
+    }
+
+    /// A formula of quantities from what is known, with `adjust` applied to each open bracket.
+    pub(super) fn combine(
+        &self,
+        all: &Combination,
+        adjust: impl Fn(Interval) -> Interval,
+    ) -> Combined {
+        let parts: Vec<_> = all.quantities().iter().map(|(_, q)| self.known_bracket(q)).collect();
+        let intervals = parts.iter().map(Bracket::interval);
+        let intervals = intervals.map(|x| if x.lower == x.upper { x } else { adjust(x) });
+        let names = all.quantities().iter().map(|(name, _)| name.as_str());
+        let values: Vec<_> = names.zip(intervals).collect();
+        let interval = Interval::of(all.formula(), &values, self.bits());
+        let are_counts = parts.iter().all(|part| part.quantity().is_count());
+        Combined { interval: if are_counts { interval.counted() } else { interval }, parts }
+    }
+
+    fn known_answer(&self, query: &Query) -> Answer {
+        match query {
+            Query::Quantity(quantity) => Answer::Bracket(self.known_bracket(quantity)),
+            Query::Combination(all) => match all.as_quantity() {
+                Some(quantity) => Answer::Bracket(self.known_bracket(quantity)),
+                None => Answer::Combined(self.combine(all, |interval| interval)),
+            },
+            Query::Plan(plan) => Answer::Plan(self.planned(plan)),
+            Query::Assertion(claim) => Answer::Decision(self.decision(claim)),
+        }
+    }
+}
+
+/// The error of the samples on which a quantity rests. Many queries may share it.
+fn first_stage(quantity: &Quantity) -> Option<Quantity> {
+    match quantity {
+        Quantity::E { samples, .. } | Quantity::N { samples: Some(samples), .. } => {
+            Some(Quantity::E2(samples.clone()))
+        }
+        Quantity::K { given: Some(given), .. } => {
+            Some(Quantity::E2(Samples::Points(given.clone())))
+        }
+        _ => None,
     }
 }

@@ -2,10 +2,13 @@
 
 use super::knowledge::{Knowledge, Task, is_tighter};
 use super::sources::{Cost, Request, SOURCES};
+use super::{counts, formulas};
 use crate::approx::Budget;
 use crate::expr::Real;
 use crate::problem::{Count, Noise, Norm, Problem, Quantity, Samples};
-use crate::rules::{Fact, Means, Order, Side, Step, Transfer, Trivial, TwoStages, Value};
+use crate::rules::{
+    ClosedForm, Fact, Means, Order, Side, Step, Transfer, Trivial, TwoStages, Value,
+};
 
 /// A bracket whose ends are this close, relatively, is not worth a costly source.
 const CLOSED: f64 = 1e-4;
@@ -42,7 +45,7 @@ struct Attempt<'a> {
 }
 
 /// The same problem with exact samples.
-fn noiseless(problem: &Problem) -> Problem {
+pub(super) fn noiseless(problem: &Problem) -> Problem {
     problem.clone().with_noise(Noise::Exact).expect("exact samples suit every problem")
 }
 
@@ -62,6 +65,12 @@ impl<'a> Solver<'a> {
         Fact::derive(problem, step, from, self.budget).ok()
     }
 
+    /// The closed form, if there is one and they are switched on.
+    pub fn closed_form(self, problem: &Problem, quantity: &Quantity, side: Side) -> Option<Fact> {
+        let step = ClosedForm { quantity: quantity.clone(), side, bits: self.closed_forms? };
+        self.derive(problem, step, Vec::new())
+    }
+
     /// What `fact` says of a quantity of a problem, if anything.
     pub fn carry(self, mut fact: Fact, problem: &Problem, quantity: &Quantity) -> Option<Fact> {
         if fact.problem() != problem {
@@ -71,6 +80,24 @@ impl<'a> Solver<'a> {
             fact = self.derive(problem, Order { quantity: quantity.clone() }, vec![fact])?;
         }
         Some(fact)
+    }
+
+    /// One side of any quantity, be it a count or have it symbols.
+    pub fn side(
+        self,
+        problem: &Problem,
+        quantity: &Quantity,
+        side: Side,
+        goal: Option<f64>,
+    ) -> Fact {
+        let is_local = matches!(quantity, Quantity::LocalE1 { .. } | Quantity::LocalN { .. });
+        if quantity.is_symbolic() || problem.radius().is_none() && !is_local {
+            formulas::bound(self, problem, quantity, side)
+        } else if quantity.is_count() {
+            counts::bound(self, problem, quantity, side)
+        } else {
+            self.bound(problem, quantity, side, goal)
+        }
     }
 
     /// The best bound at this depth, for known arguments. A count gets no search here.
@@ -119,6 +146,7 @@ fn plainer(problem: &Problem, quantity: &Quantity) -> Option<(Problem, Quantity,
 
 impl Attempt<'_> {
     fn cheaply(mut self) -> Fact {
+        self.offer(self.solver.closed_form(self.problem, self.quantity, self.side));
         self.consult(Cost::Cheap);
         self.relate();
         self.borrow();
@@ -156,10 +184,13 @@ impl Attempt<'_> {
         true
     }
 
-    /// Whether costly work would be wasted.
+    /// Whether more work would be wasted.
     fn is_done(&self) -> bool {
-        if self.solver.depth != Depth::Full {
-            return false;
+        let is_exact = matches!(self.best.step(), Step::ClosedForm(_))
+            && self.problem.noise().is_exact()
+            && !self.quantity.is_count();
+        if is_exact || self.solver.depth != Depth::Full {
+            return is_exact;
         }
         let known = self.solver.at(Depth::Known);
         let other = known.bound(self.problem, self.quantity, self.side.opposite(), None);
@@ -168,7 +199,8 @@ impl Attempt<'_> {
         self.solver.budget.is_over()
             || is_above == Some(self.side == Side::Lower)
             || self.best.value() == other.value()
-            || (logarithm(&self.best) - logarithm(&other)).abs() < CLOSED
+            || !self.quantity.is_count()
+                && (logarithm(self.best.value()) - logarithm(other.value())).abs() < CLOSED
     }
 
     /// Asks the sources of one cost, and says whether any had a bound.
@@ -276,8 +308,8 @@ impl Attempt<'_> {
 }
 
 /// Roughly, the natural logarithm of a bound, which may be far outside binary64's range.
-pub(super) fn logarithm(fact: &Fact) -> f64 {
-    match fact.value() {
+pub(super) fn logarithm(value: &Value) -> f64 {
+    match value {
         Value::Number(number) if number.is_positive() => number.enclose(64).ln().to_f64(),
         Value::Number(_) => f64::NEG_INFINITY,
         value => value.to_f64(),

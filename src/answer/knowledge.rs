@@ -78,6 +78,11 @@ impl Knowledge {
         fact
     }
 
+    /// Lets every task be done again. The facts stay.
+    pub fn forget_tasks(&mut self) {
+        locked(&self.done).clear();
+    }
+
     /// Keeps a fact for the next publication.
     pub fn keep(&self, fact: Fact) {
         locked(&self.fresh).push(fact);

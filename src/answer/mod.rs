@@ -14,11 +14,16 @@
 //! Nothing here is trusted to bound a quantity: each end of a bracket is a
 //! [`Fact`](crate::rules::Fact).
 
+mod arithmetic;
+mod assertion;
 mod counts;
 mod engine;
 mod errors;
+mod formulas;
 mod interval;
 mod knowledge;
+mod notes;
+mod plan;
 mod result;
 mod sources;
 

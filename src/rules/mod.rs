@@ -3,6 +3,7 @@
 //! A rule's file opens with its statement and its proof. Nothing else can construct a fact, so a
 //! fault in a search can make a bracket wide but not false.
 
+mod closed_form;
 pub mod cover;
 mod design_cover;
 mod eigenvalue_tail;
@@ -20,6 +21,7 @@ mod trivial;
 mod two_stages;
 mod value;
 
+pub use closed_form::ClosedForm;
 pub use design_cover::DesignCover;
 pub use eigenvalue_tail::{EigenvalueTail, NodeMatrix, Nodes};
 pub use fact::{Fact, MOST_BITS, Refusal, Side};

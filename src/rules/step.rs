@@ -26,6 +26,7 @@ macro_rules! steps {
 }
 
 steps! {
+    ClosedForm,
     DesignCover,
     EigenvalueTail,
     Inversion,

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use super::Side;
 use crate::expr::{Expr, Real};
 use crate::problem::Relation;
 
@@ -29,6 +30,14 @@ pub struct Condition {
 }
 
 impl Condition {
+    pub(super) fn new(
+        subject: impl Into<Expr>,
+        relation: Relation,
+        limit: impl Into<Expr>,
+    ) -> Self {
+        Condition { subject: subject.into(), relation, limit: limit.into() }
+    }
+
     /// Whether the two differ only in their limits, and those can be compared.
     pub(crate) fn is_like(&self, other: &Condition) -> bool {
         self.subject == other.subject
@@ -105,6 +114,16 @@ impl Value {
             Value::Number(number) => Value::of(factor * number, Vec::new()),
             Value::Formula(formula, conditions) => Value::of(factor * formula, conditions.clone()),
         }
+    }
+
+    /// This bound on a count as a plain whole number, even where a tie could not be resolved.
+    pub(super) fn whole(self, side: Side) -> Option<Value> {
+        let Value::Number(number) = &self else { return Some(self) };
+        let (lower, upper) = match number.rational() {
+            Some(exact) => (exact.clone(), exact),
+            None => number.enclose(128).ends()?,
+        };
+        Some(Value::Number(if side == Side::Lower { lower.ceil() } else { upper.floor() }.into()))
     }
 
     /// A formula under conditions, of which those without symbols must be proved.
