@@ -40,11 +40,8 @@ pub fn select(rows: &Mat<f64>, chosen: &[usize]) -> Mat<f64> {
     selected
 }
 
-/// The two extreme corners, and then points that fill the cube evenly in any dimension, crowded toward
-/// its boundary: multiples of the powers of the generalised golden ratio, modulo 1.
+/// Points that fill the cube evenly: multiples of the powers of the generalised golden ratio, modulo 1.
 pub fn scatter(count: usize, dimension: usize) -> Mat<f64> {
     let ratio = (0..64).fold(2.0, |ratio: f64, _| (1.0 + ratio).powf(1.0 / (dimension + 1) as f64));
-    let spread =
-        |i: usize, axis: usize| crowd((0.5 + i as f64 / ratio.powi(axis as i32 + 1)).fract(), 0.7);
-    Mat::from_fn(count, dimension, |i, axis| if i < 2 { i as f64 } else { spread(i, axis) })
+    Mat::from_fn(count, dimension, |i, axis| (0.5 + i as f64 / ratio.powi(axis as i32 + 1)).fract())
 }

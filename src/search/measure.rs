@@ -6,31 +6,32 @@
 use faer::Mat;
 
 use super::Budget;
-use super::design::knob;
-use super::grid::{line, product_grid};
-use super::survey::Survey;
+use super::survey::{Survey, wide_cost};
 use crate::approx::Leading;
 use crate::rules::Nodes;
 
-/// A grid of about `total` nodes, of which only one is listed for each set of mirror images.
-pub fn nodes(survey: &Survey, total: f64, level: Option<i32>) -> Nodes {
-    let mirrored: Vec<usize> =
-        (0..survey.kernel.dimension()).filter(|&axis| survey.kernel.is_mirrored(axis)).collect();
-    let on_axis = |(axis, count): (usize, usize)| {
-        let (count, listed) = if mirrored.contains(&axis) {
-            (count.next_multiple_of(2), count.div_ceil(2))
-        } else {
-            (count, count)
-        };
-        // Multiples of 2⁻⁴⁰ have exact mirror images.
-        line(count, 0.0, knob("NCROWD", 0.5))[..listed]
-            .iter()
-            .map(|z| (z * 2f64.powi(40)).round() / 2f64.powi(40))
-            .collect()
-    };
-    let lines: Vec<Vec<f64>> =
-        survey.resolution.shares(total).into_iter().enumerate().map(on_axis).collect();
-    Nodes { points: product_grid(&lines), mirrored, level }
+/// Nodes for `count` functionals, of which only one is listed for each set of mirror images. There are
+/// none if the budget allows too few.
+pub fn nodes(survey: &Survey, count: usize, level: Option<i32>, budget: &Budget) -> Option<Nodes> {
+    let axes = survey.kernel.dimension();
+    let mirrored: Vec<usize> = (0..axes).filter(|&axis| survey.kernel.is_mirrored(axis)).collect();
+    let (k, copies, is_mixed) =
+        (count as f64, f64::from(1 << mirrored.len()), survey.resolution.is_mixed());
+    let wanted = [6.0, 12.0, 16.0][axes.min(3) - 1] * if is_mixed { 3.0 } else { 1.0 } * k + 100.0;
+    // About the nanoseconds for a pair of nodes: a product in each round, and the entry itself.
+    let entry = level.map_or(10.0, |level| 60.0 * wide_cost(2 * level.unsigned_abs()));
+    let pair = (1.5 * k / copies + entry) / copies;
+    let seconds = if level.is_some() { 3.0 } else { 0.4 * (k / 100.0).max(1.0) };
+    let total =
+        (wanted * budget.effort().sqrt()).min((seconds * 1e9 * budget.effort() / pair).sqrt());
+    if total < 1.3 * k {
+        return None;
+    }
+    let mut points = survey.resolution.grid(total, if is_mixed { 0.1 } else { 0.5 }, &mirrored);
+    // Multiples of 2⁻⁴⁰ have exact mirror images.
+    faer::zip!(&mut points)
+        .for_each(|faer::unzip!(z)| *z = (*z * 2f64.powi(40)).round() / 2f64.powi(40));
+    Some(Nodes { points, mirrored, level })
 }
 
 /// For each value, how far it counts among the `count` largest. Near a tie the tail has a crease, and
@@ -49,22 +50,17 @@ fn occupancy(values: &[f64], count: usize, sharpness: i32) -> impl Fn(f64) -> f6
 }
 
 /// The roots of good weights for these blocks, and an estimate of the mean tail that they give.
-pub fn optimised_roots(
-    blocks: &[Mat<f64>],
-    count: usize,
-    rounds: usize,
-    budget: &Budget,
-) -> (Vec<f64>, f64) {
-    let size = blocks[0].nrows();
+pub fn optimised_roots(blocks: &[Mat<f64>], count: usize, budget: &Budget) -> (Vec<f64>, f64) {
+    let (size, rounds) = (blocks[0].nrows(), (20.0 * budget.effort().sqrt()) as usize);
     let diagonal: Vec<f64> =
         (0..size).map(|i| blocks.iter().map(|block| block[(i, i)]).sum()).collect();
     let (mut logs, mut velocity) = (vec![0.0; size], vec![0.0; size]);
     let mut leading = Leading::new(blocks, count);
     let mut best = (vec![1.0; size], f64::NEG_INFINITY);
-    let (mut rate, mut last) = (knob("RATE", 1.0), f64::NEG_INFINITY);
+    let (mut rate, mut last) = (1.4, f64::NEG_INFINITY);
     leading.step(&best.0);
     leading.step(&best.0);
-    for round in (0..rounds).take_while(|_| !budget.is_over()) {
+    for _ in (0..rounds).take_while(|_| !budget.is_over()) {
         let highest = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         logs.iter_mut().for_each(|log| *log = (*log - highest).max(-14.0));
         let roots: Vec<f64> = logs.iter().map(|log| (log / 2.0).exp()).collect();
@@ -74,10 +70,7 @@ pub fn optimised_roots(
         let mass = mean(&vec![1.0; size]);
         let tail = (mean(&diagonal) - values.iter().take(count).sum::<f64>())
             / (mass * blocks.len() as f64);
-        if knob("V", 0.0) > 1.0 {
-            eprintln!("  round {round} {:.6}", tail.sqrt());
-        }
-        let occupancy = occupancy(&values, count, knob("BETA", 12.0) as i32);
+        let occupancy = occupancy(&values, count, 12);
         let mut residuals = diagonal.clone();
         for pairs in leading.pairs() {
             for (j, &value) in pairs.values.iter().enumerate().filter(|(_, value)| **value > 0.0) {
@@ -94,8 +87,7 @@ pub fn optimised_roots(
         }
         let typical = (mean(&residuals) / mass).max(f64::MIN_POSITIVE);
         for ((log, velocity), residual) in logs.iter_mut().zip(&mut velocity).zip(residuals) {
-            *velocity =
-                knob("MOM", 0.7) * *velocity + rate * (residual / typical).max(0.05).min(20.0).ln();
+            *velocity = 0.7 * *velocity + rate * (residual / typical).clamp(0.05, 20.0).ln();
             *log += *velocity;
         }
         if tail > best.1 {

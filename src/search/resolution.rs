@@ -1,6 +1,8 @@
 //! How a number of points is best shared among the axes.
 
-use super::grid::{line, product_grid};
+use faer::Mat;
+
+use super::grid::{crowd, product_grid, scatter};
 use crate::kernel::{UnitKernel, least};
 use crate::number::Ball;
 
@@ -34,6 +36,7 @@ fn log_errors(kernel: &dyn UnitKernel, axis: usize) -> impl Iterator<Item = f64>
 /// The numbers of points on each axis of a product grid that is about equally good on all.
 pub struct Resolution {
     counts: Vec<f64>,
+    is_mixed: bool,
     /// Roughly the logarithm of that grid's error.
     pub log_error: f64,
 }
@@ -46,6 +49,9 @@ impl Resolution {
         let mut next = |axis: usize| axes[axis].next().unwrap_or(0.0);
         let mut errors: Vec<f64> = (0..kernel.dimension()).map(&mut next).collect();
         let mut counts = vec![1.0; errors.len()];
+        let is_rough = |axis| !kernel.derivative(axis, 12).is_known();
+        let is_mixed =
+            errors.len() > 1 && kernel.factors().is_some() && (0..errors.len()).any(is_rough);
         loop {
             let worst =
                 (0..errors.len()).max_by(|&a, &b| errors[a].total_cmp(&errors[b])).unwrap_or(0);
@@ -63,12 +69,18 @@ impl Resolution {
                 };
                 return Resolution {
                     counts: (0..counts.len()).map(mean).collect(),
+                    is_mixed,
                     log_error: errors[worst],
                 };
             }
             counts[worst] += 1.0;
             errors[worst] = next(worst);
         }
+    }
+
+    /// Whether the kernel is a product with a factor of finite smoothness.
+    pub fn is_mixed(&self) -> bool {
+        self.is_mixed
     }
 
     /// The number of points on one axis, which need not be whole.
@@ -83,15 +95,31 @@ impl Resolution {
         self.counts.iter().map(|count| (count * factor).round().max(2.0) as usize).collect()
     }
 
-    /// A grid of about `total` points that includes the boundary.
-    pub fn grid(&self, total: f64, crowding: f64) -> faer::Mat<f64> {
-        product_grid(
-            &self
-                .shares(total)
-                .into_iter()
-                .map(|count| line(count, 0.0, crowding))
-                .collect::<Vec<_>>(),
-        )
+    /// A grid of about `total` points that includes the boundary. On the `halved` axes only the points
+    /// below ½ are listed. Points in rows are a poor sample of a [mixed](Resolution::is_mixed)
+    /// kernel, so for that they are shaken.
+    pub fn grid(&self, total: f64, crowding: f64, halved: &[usize]) -> Mat<f64> {
+        let mut sizes = self.shares(total);
+        halved.iter().for_each(|&axis| sizes[axis] = sizes[axis].next_multiple_of(2));
+        let listed = |(axis, &size): (usize, &usize)| {
+            (0..size >> usize::from(halved.contains(&axis))).map(|i| i as f64).collect()
+        };
+        let indices = product_grid(&sizes.iter().enumerate().map(listed).collect::<Vec<_>>());
+        let offsets = self.is_mixed.then(|| scatter(indices.nrows(), sizes.len()));
+        Mat::from_fn(indices.nrows(), sizes.len(), |i, axis| {
+            let (index, last) = (indices[(i, axis)], sizes[axis] as f64 - 1.0);
+            let offset = offsets
+                .as_ref()
+                .filter(|_| index > 0.0 && index < last)
+                .map_or(0.0, |all| all[(i, axis)] - 0.5);
+            // The offsets of the first and last inner rows reach the boundary.
+            let stretch = if self.is_mixed && last > 1.0 {
+                ((index + offset - 0.5) / (last - 1.0)).clamp(0.0, 1.0)
+            } else {
+                index / last
+            };
+            crowd(stretch, crowding)
+        })
     }
 
     /// The fewest points on an axis, up to `most`, that reach about the error exp(`log_error`).

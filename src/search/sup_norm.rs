@@ -1,7 +1,8 @@
 //! Searches for the witnesses of the sup-norm rules, and hands them over.
 
 use super::Budget;
-use super::design::{knob, optimised_design};
+use super::design::optimised_design;
+use super::grid::scatter;
 use super::measure::{nodes, optimised_roots};
 use super::survey::{Survey, wide_cost};
 use crate::number::{BINARY64, Ball};
@@ -11,6 +12,9 @@ use crate::rules::{DesignCover, Fact, MOST_BITS, NodeMatrix, PowerFunction, Valu
 
 /// The most points for which dense matrices are used at the default effort.
 const MOST_POINTS: f64 = 1000.0;
+
+/// The most points of one cover, which bounds its memory.
+const MOST_EVALUATIONS: usize = 1 << 22;
 
 fn is_in_reach(problem: &Problem, count: usize, budget: &Budget) -> bool {
     problem.dimension() <= MOST_AXES
@@ -26,19 +30,12 @@ pub fn bound_design(
     goal: Option<f64>,
     budget: &Budget,
 ) -> Option<Fact> {
-    let t0 = std::time::Instant::now();
     let survey =
         is_in_reach(problem, count, budget).then(|| Survey::new(problem, count, budget))??;
-    let t1 = t0.elapsed();
     let proposal = optimised_design(&survey, budget);
-    if knob("V", 0.0) > 0.0 {
-        eprintln!(
-            "  survey {t1:?} design {:?} error {} exp {} greedy {}",
-            t0.elapsed(),
-            proposal.error,
-            survey.exponent,
-            survey.greedy_error
-        );
+    if survey.exponent == 0 && proposal.error > 0.998 {
+        // No cover would improve much on the trivial bound, which is at most 1.
+        return None;
     }
     let design = Design::near(problem.domain(), proposal.points.as_ref(), 6)?;
     cover_design(problem, design, survey.level(proposal.error), goal, budget)
@@ -62,7 +59,8 @@ fn precision(
     mut unit: i32,
     budget: &Budget,
 ) -> Option<(u32, i32)> {
-    let probes = super::grid::scatter(96, problem.dimension());
+    let mut probes = scatter(96, problem.dimension());
+    faer::zip!(&mut probes).for_each(|faer::unzip!(x)| *x = (1.2 * *x - 0.1).clamp(0.0, 1.0));
     let mut bits = if unit > -19 { BINARY64 } else { (32 - 2 * unit) as u32 };
     loop {
         let (kernel, points) =
@@ -97,32 +95,17 @@ fn cover_design(
 ) -> Option<Fact> {
     let (bits, unit) = precision(problem, &design, unit, budget)?;
     let k = design.len() as f64;
-    // Nanoseconds for one point, and for all, on a typical core.
-    let (each, all) = if bits == BINARY64 {
-        (300.0 + 4.0 * k + 0.1 * k * k, knob("COVER", 3e8) * (k / 100.0).max(1.0))
+    // The tolerance, and about the nanoseconds for one point and for all, on one core.
+    let (tolerance, each, all) = if bits == BINARY64 {
+        (0.01, 300.0 + 4.0 * k + 0.1 * k * k, 3e8 * (k / 100.0).max(1.0))
     } else {
-        (k * (20.0 + 0.15 * k) * wide_cost(bits), 6e9)
+        (0.04, (k + 2.0) * (100.0 + 0.5 * k) * wide_cost(bits), 1.5e10)
     };
-    let evaluations = (all * budget.effort() / each) as usize;
-    let refinement = Refinement {
-        tolerance: knob("TOL", 0.01) / budget.effort().sqrt(),
-        goal,
-        evaluations: evaluations.min(1 << 22),
-    };
-    let t0 = std::time::Instant::now();
-    let fact = DesignCover { design, bits, unit, partition: Partition::default() }
-        .refine(problem, refinement, budget)
-        .ok();
-    if knob("V", 0.0) > 0.0
-        && let Some(crate::rules::Step::DesignCover(c)) = fact.as_ref().map(Fact::step)
-    {
-        eprintln!(
-            "  cover {:?} bits {bits} cells {} of {evaluations}",
-            t0.elapsed(),
-            c.partition.0.len() / 2
-        );
-    }
-    fact
+    let evaluations = ((all * budget.effort() / each) as usize).min(MOST_EVALUATIONS);
+    let refinement =
+        Refinement { tolerance: tolerance / budget.effort().sqrt(), goal, evaluations };
+    let start = DesignCover { design, bits, unit, partition: Partition::default() };
+    start.refine(problem, refinement, budget).ok()
 }
 
 /// A lower bound on width(`count`), by the eigenvalue tail.
@@ -131,20 +114,11 @@ pub fn bound_width(problem: &Problem, count: usize, budget: &Budget) -> Option<F
         is_in_reach(problem, count, budget).then(|| Survey::new(problem, count, budget))??;
     let level = survey.level(survey.greedy_error);
     let attempt = |level: Option<i32>| {
-        let per_point = knob("NODES", [6.0, 12.0, 16.0][problem.dimension().min(3) - 1]);
-        let matrix = NodeMatrix::new(
-            problem,
-            nodes(&survey, per_point * count as f64 + 100.0, level),
-            budget,
-        )
-        .ok()?;
-        let (roots, tail) =
-            optimised_roots(matrix.blocks(), count, knob("ROUNDS", 20.0) as usize, budget);
+        let matrix =
+            NodeMatrix::new(problem, nodes(&survey, count, level, budget)?, budget).ok()?;
+        let (roots, tail) = optimised_roots(matrix.blocks(), count, budget);
         let fact = matrix.tail(count, roots, budget).ok()?;
         let hoped = Ball::new(tail.max(0.0), 64).sqrt() * matrix.scale();
-        if knob("V", 0.0) > 0.0 {
-            eprintln!("  hoped {:e} level {level:?}", hoped.to_f64());
-        }
         let is_sharp = matches!(fact.value(), Value::Number(value) if (hoped * 0.93).is_below(&value.enclose(64)));
         Some((fact, is_sharp))
     };
