@@ -6,6 +6,7 @@ pub mod empirical;
 pub mod expr;
 pub mod kernel;
 pub mod language;
+pub mod network;
 pub mod number;
 pub mod problem;
 pub mod report;

@@ -3,12 +3,14 @@
 //! Rules call these and verify the result, so a fault here can make a bracket wide but not false.
 
 mod budget;
+mod cholesky;
 mod inverse;
 mod leading;
 mod optimise;
 mod pivoted;
 
 pub use budget::Budget;
+pub use cholesky::Cholesky;
 pub use inverse::{Inverse, cholesky_in_place};
 pub use leading::{Leading, Pairs};
 pub use optimise::minimise;

@@ -28,6 +28,18 @@ impl dyn UnitKernel + '_ {
         out
     }
 
+    /// As [`matrix`](Self::matrix) for one set of points, on and below the diagonal.
+    pub fn lower_triangle(&self, x: MatRef<f64>) -> Mat<f64> {
+        const COLUMNS: usize = 32;
+        let mut out = Mat::zeros(x.nrows(), x.nrows());
+        let strips = row_strips(out.as_mut().transpose_mut(), COLUMNS).into_par_iter();
+        strips.with_min_len(STRIP / COLUMNS).for_each(|(start, strip)| {
+            let (below, centres) = (x.get(start.., ..), x.subrows(start, strip.nrows()));
+            self.fill(below, centres, strip.transpose_mut().get_mut(start.., ..));
+        });
+        out
+    }
+
     /// Bounds ‖K_x − K_y‖ between a point and its rounded form.
     pub fn displacement(&self, points: &Points) -> Ball {
         let (slack, zero) =

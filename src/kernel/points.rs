@@ -18,6 +18,11 @@ impl Points {
         Points { rounded: coordinates, enclosures: None, slack: 0.0 }
     }
 
+    /// Points whose coordinates are each within `slack` of these.
+    pub fn within(rounded: Mat<f64>, slack: f64) -> Points {
+        Points { rounded, enclosures: None, slack }
+    }
+
     /// Points that are known to lie in these boxes.
     pub fn enclosed(dimension: usize, points: Vec<Vec<Ball>>) -> Points {
         // Rounding must not take a point of the cube outside it.
@@ -47,8 +52,12 @@ impl Points {
 
     /// Encloses each point, with at least `bits` bits.
     pub fn balls(&self, bits: u32) -> Vec<Vec<Ball>> {
-        let exact =
-            || self.rounded.row_iter().map(|row| row.iter().map(|&x| Ball::new(x, bits)).collect());
+        let slack = Ball::new(self.slack, bits);
+        let ball = |&x: &f64| match self.slack {
+            0.0 => Ball::new(x, bits),
+            _ => Ball::new(x, bits).widen(&slack),
+        };
+        let exact = || self.rounded.row_iter().map(|row| row.iter().map(ball).collect());
         self.enclosures.clone().unwrap_or_else(|| exact().collect())
     }
 
@@ -63,6 +72,6 @@ impl Points {
         distinct.sort_by(f64::total_cmp);
         distinct.dedup();
         let indices = all.iter().map(|x| distinct.partition_point(|other| other < x)).collect();
-        (Points::exact(Mat::from_fn(distinct.len(), 1, |i, _| distinct[i])), indices)
+        (Points::within(Mat::from_fn(distinct.len(), 1, |i, _| distinct[i]), self.slack), indices)
     }
 }

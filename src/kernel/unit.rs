@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use faer::{Mat, MatMut, MatRef};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatMut, MatRef, Par};
 
 use crate::number::{Ball, column, simd};
 
@@ -41,6 +42,12 @@ pub trait UnitKernel: Send + Sync {
     /// Bounds the error of each entry of [`fill`](UnitKernel::fill) and
     /// [`diagonal`](UnitKernel::diagonal).
     fn fill_error(&self) -> f64;
+
+    /// Σⱼ K(xᵢ, yⱼ) wⱼₜ in entry (i, t): dot products of values that are as good as those of
+    /// [`fill`](UnitKernel::fill).
+    fn weighted_sums(&self, x: MatRef<f64>, y: MatRef<f64>, weights: MatRef<f64>) -> Mat<f64> {
+        sums_by_blocks(self, x, y, weights)
+    }
 
     /// Whether K(x, y) depends on x − y alone, and K(x, x) = 1.
     fn is_stationary(&self) -> bool {
@@ -140,6 +147,25 @@ pub trait UnitKernel: Send + Sync {
         }
         gradient
     }
+}
+
+/// [`UnitKernel::weighted_sums`], by blocks that stay in the cache.
+pub fn sums_by_blocks(
+    kernel: &(impl UnitKernel + ?Sized),
+    x: MatRef<f64>,
+    y: MatRef<f64>,
+    weights: MatRef<f64>,
+) -> Mat<f64> {
+    const COLUMNS: usize = 64;
+    let (mut sums, mut block) =
+        (Mat::zeros(x.nrows(), weights.ncols()), Mat::zeros(x.nrows(), COLUMNS));
+    for start in (0..y.nrows()).step_by(COLUMNS) {
+        let count = COLUMNS.min(y.nrows() - start);
+        kernel.fill(x, y.subrows(start, count), block.subcols_mut(0, count));
+        let (block, weights) = (block.subcols(0, count), weights.subrows(start, count));
+        matmul(sums.as_mut(), Accum::Add, block, weights, 1.0, Par::Seq);
+    }
+    sums
 }
 
 /// The least of some upper bounds, passing over those that are unknown.

@@ -122,6 +122,16 @@ impl Matrix {
         }
     }
 
+    /// Adds `term(i)` to entry (i, i), with one rounding.
+    pub fn add_to_diagonal(&mut self, term: impl Fn(usize) -> f64) {
+        for i in 0..self.rows() {
+            match self {
+                Matrix::Double(matrix) => matrix[(i, i)] += term(i),
+                Matrix::Wide(matrix) => matrix[(i, i)] += term(i),
+            }
+        }
+    }
+
     /// The dot product of each row with the same row of `other`, as a column.
     pub fn row_dots(&self, other: &Matrix) -> Matrix {
         match (self, other) {

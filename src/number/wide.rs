@@ -116,6 +116,12 @@ impl std::ops::Index<(usize, usize)> for Wide {
     }
 }
 
+impl std::ops::IndexMut<(usize, usize)> for Wide {
+    fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut Float {
+        &mut self.entries[row * self.columns..][..self.columns][column]
+    }
+}
+
 /// `count` digits of `width` bits each.
 struct Digits {
     width: u32,

@@ -13,20 +13,24 @@
 //! # Ok::<(), rbf_bounds::problem::ProblemError>(())
 //! ```
 
+mod chart;
 mod design;
 mod domain;
 mod error;
 mod noise;
+mod numbers;
 mod quantity;
 mod query;
 mod setting;
 mod suitability;
 mod unit_cube;
 
+pub use chart::Chart;
 pub use design::Design;
 pub use domain::{Axis, Domain, MAX_DIMENSION};
 pub use error::ProblemError;
 pub use noise::{Covariance, Noise};
+pub use numbers::Numbers;
 pub use quantity::{Argument, Count, Quantity, Samples, Target, Tolerance};
 pub use query::{Assertion, Combination, Plan, Query, Relation};
 pub use setting::{Norm, Problem};

@@ -4,10 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use nalgebra::DMatrix;
-use rug::Rational;
+use rug::{Float, Rational};
 
 use super::ProblemError;
 use crate::expr::{IntoReal, Real, nearest_f64};
+use crate::number::Matrix;
 
 /// What is known of the errors η of the samples. In a problem, every level is above 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -116,6 +117,13 @@ impl Covariance {
     /// The exact entries.
     pub fn rows(&self) -> &[Vec<Rational>] {
         &self.rows
+    }
+
+    /// The entries, rounded to nearest with `bits` bits.
+    pub fn at_precision(&self, bits: u32) -> Matrix {
+        Matrix::from_fn(self.size(), self.size(), bits, |i, j| {
+            Float::with_val(bits, &self.rows[i][j])
+        })
     }
 
     /// The entries, rounded to binary64.

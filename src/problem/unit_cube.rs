@@ -26,17 +26,27 @@ impl Problem {
     }
 }
 
-impl Design {
-    /// The points in the unit cube of `domain`, for blocks of `bits` bits.
-    pub fn in_unit_cube(&self, domain: &Domain, bits: u32) -> Points {
-        let bits = bits + GUARD_BITS;
-        let sides: Vec<Ball> = domain.axes().iter().map(|axis| axis.side().enclose(bits)).collect();
+impl Domain {
+    /// Encloses the images of some points, with `bits` bits.
+    pub(super) fn to_unit_cube<'a>(
+        &self,
+        points: impl Iterator<Item = &'a [Rational]>,
+        bits: u32,
+    ) -> Points {
+        let sides: Vec<Ball> = self.axes().iter().map(|axis| axis.side().enclose(bits)).collect();
         let convert = |point: &[Rational]| {
-            let axes = point.iter().zip(domain.axes()).zip(&sides);
+            let axes = point.iter().zip(self.axes()).zip(&sides);
             axes.map(|((x, axis), side)| (Real::from(x) - axis.lower()).enclose(bits) / side)
                 .collect()
         };
-        Points::enclosed(self.dimension(), self.points().map(convert).collect())
+        Points::enclosed(self.dimension(), points.map(convert).collect())
+    }
+}
+
+impl Design {
+    /// The points in the unit cube of `domain`, for blocks of `bits` bits.
+    pub fn in_unit_cube(&self, domain: &Domain, bits: u32) -> Points {
+        domain.to_unit_cube(self.points(), bits + GUARD_BITS)
     }
 
     /// Decimals in `domain` near the given points of its unit cube: within about 10^−`digits` of a side.

@@ -12,3 +12,4 @@ mod survey;
 
 pub use crate::approx::Budget;
 pub use sup_norm::{bound_design, bound_points, bound_width};
+pub(crate) use survey::wide_cost;

@@ -1,0 +1,24 @@
+//! Networks of kernel neurons: fitted to samples, evaluated, and cut down to fewer neurons.
+//!
+//! ```
+//! use nalgebra::dmatrix;
+//! use rbf_bounds::kernel::Kernel;
+//! use rbf_bounds::network::Solver;
+//! use rbf_bounds::problem::{Domain, Problem};
+//!
+//! let problem = Problem::new(Domain::interval(0, 1)?, Kernel::exponential(1)?)?;
+//! let solver = Solver::new(&problem, dmatrix![0.0; 1.0])?;
+//! let network = solver.fit(dmatrix![1.0; 2.0])?;
+//! assert!((network.predict(dmatrix![0.5])?[0] - 1.33022832596).abs() < 1e-10);
+//! assert!((network.norms()[0] - 2.02008711626).abs() < 1e-10);
+//! assert!(solver.power(dmatrix![0.5])?[0] < 0.68);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod neurons;
+mod solver;
+
+pub use error::FitError;
+pub use neurons::Network;
+pub use solver::{MOST_DENSE_ROWS, Solver};

@@ -1,0 +1,167 @@
+//! A network, and its evaluation.
+
+use std::sync::Arc;
+
+use nalgebra::DMatrix;
+use rayon::prelude::*;
+use rug::Float;
+
+use super::FitError;
+use crate::kernel::{Points, UnitKernel};
+use crate::number::{BINARY64, Matrix, Shape};
+use crate::problem::{Chart, Numbers, Problem};
+
+/// Centres, with a problem's kernel at one precision.
+#[derive(Clone)]
+pub(super) struct Layer {
+    pub problem: Problem,
+    pub kernel: Arc<dyn UnitKernel>,
+    pub chart: Chart,
+    pub centres: Numbers,
+    pub points: Points,
+}
+
+impl Layer {
+    /// Checks that the centres lie in the domain.
+    pub fn new(problem: &Problem, centres: Numbers, bits: u32) -> Result<Layer, FitError> {
+        FitError::check_points(&centres, problem.dimension())?;
+        let kernel = problem.unit_kernel(bits);
+        let kernel =
+            kernel.ok_or_else(|| FitError::NoNumericalForm(problem.kernel().to_string()))?;
+        let chart = Chart::new(problem.domain(), bits);
+        if let Some(row) = (0..centres.rows()).find(|&row| !chart.contains(&centres, row)) {
+            return Err(FitError::Outside { row });
+        }
+        Ok(Layer { problem: problem.clone(), kernel, points: chart.all(&centres), chart, centres })
+    }
+
+    pub fn bits(&self) -> u32 {
+        self.kernel.bits()
+    }
+
+    /// Applies `work` to the points, a few at a time, and stacks the rows that it gives.
+    pub fn in_tiles(
+        &self,
+        points: &Numbers,
+        columns: usize,
+        work: impl Fn(&Points) -> DMatrix<f64> + Sync,
+    ) -> Result<DMatrix<f64>, FitError> {
+        FitError::check_points(points, self.problem.dimension())?;
+        let (rows, size) = (points.rows(), if self.bits() > BINARY64 { 48 } else { 256 });
+        let tile = |start: usize| work(&self.chart.map(points, start..rows.min(start + size)));
+        let tiles: Vec<_> = (0..rows).into_par_iter().step_by(size).map(tile).collect();
+        let mut stacked = DMatrix::zeros(rows, columns);
+        for (index, tile) in tiles.iter().enumerate() {
+            stacked.rows_mut(index * size, tile.nrows()).copy_from(tile);
+        }
+        Ok(stacked)
+    }
+}
+
+/// For each target, x ↦ mean + Σ wⱼK(x, tⱼ). The targets share the centres tⱼ.
+#[derive(Clone)]
+pub struct Network {
+    pub(super) layer: Arc<Layer>,
+    /// A row for each centre and a column for each target, at the layer's precision.
+    pub(super) weights: Matrix,
+}
+
+impl Network {
+    /// The network with these weights, a row for each centre, that is evaluated with `bits` bits.
+    pub fn new(
+        problem: &Problem,
+        centres: impl Into<Numbers>,
+        weights: impl Into<Numbers>,
+        bits: u32,
+    ) -> Result<Network, FitError> {
+        let (layer, weights) = (Layer::new(problem, centres.into(), bits)?, weights.into());
+        FitError::expect("rows of weights", weights.rows(), layer.centres.rows())?;
+        if bits <= BINARY64 && !weights.is_finite() {
+            return Err(FitError::NotFinite);
+        }
+        let bits = layer.bits();
+        let weight = |j, target| Float::with_val(bits, weights.get(j, target));
+        let weights = Matrix::from_fn(weights.rows(), weights.columns(), bits, weight);
+        Ok(Network { layer: Arc::new(layer), weights })
+    }
+
+    /// The network with these weights for the kernel on the unit cube, a row for each target.
+    pub(super) fn from_unit_weights(layer: Arc<Layer>, rows: &Matrix) -> Network {
+        let amplitude = layer.kernel.amplitude().middle();
+        let weights = if amplitude == 1 {
+            rows.transpose()
+        } else {
+            let weight = |j, target| rows.get(target, j) / &amplitude;
+            Matrix::from_fn(rows.columns(), rows.rows(), rows.bits(), weight)
+        };
+        Network { layer, weights }
+    }
+
+    /// The problem, whose kernel and mean these are.
+    pub fn problem(&self) -> &Problem {
+        &self.layer.problem
+    }
+
+    /// The number of neurons.
+    pub fn neurons(&self) -> usize {
+        self.weights.rows()
+    }
+
+    /// The number of targets.
+    pub fn targets(&self) -> usize {
+        self.weights.columns()
+    }
+
+    /// The precision of the weights and of their evaluation.
+    pub fn bits(&self) -> u32 {
+        self.weights.bits()
+    }
+
+    /// The centres, one a row.
+    pub fn centres(&self) -> &Numbers {
+        &self.layer.centres
+    }
+
+    /// One weight, at the network's precision.
+    pub fn weight(&self, neuron: usize, target: usize) -> Float {
+        self.weights.get(neuron, target)
+    }
+
+    /// The weights in binary64, a column for each target. They may need more [bits](Network::bits).
+    pub fn weights(&self) -> DMatrix<f64> {
+        DMatrix::from_fn(self.neurons(), self.targets(), |j, t| self.weight(j, t).to_f64())
+    }
+
+    /// The values at some points: a row for each point, a column for each target.
+    pub fn predict(&self, points: impl Into<Numbers>) -> Result<DMatrix<f64>, FitError> {
+        self.values(&points.into())
+    }
+
+    pub(super) fn values(&self, points: &Numbers) -> Result<DMatrix<f64>, FitError> {
+        let Layer { kernel, points: centres, .. } = &*self.layer;
+        let amplitude = kernel.amplitude().middle();
+        let mean = self.problem().mean().enclose(amplitude.prec()).middle();
+        self.layer.in_tiles(points, self.targets(), |tile| match &self.weights {
+            Matrix::Double(weights) => {
+                let sums =
+                    kernel.weighted_sums(tile.rounded(), centres.rounded(), weights.as_ref());
+                let (mean, amplitude) = (mean.to_f64(), amplitude.to_f64());
+                DMatrix::from_fn(sums.nrows(), sums.ncols(), |i, t| mean + amplitude * sums[(i, t)])
+            }
+            weights => {
+                let sums = kernel.block(tile, centres).values.times(weights, Shape::Full);
+                let value = |i, t| (sums.get(i, t) * &amplitude + &mean).to_f64();
+                DMatrix::from_fn(sums.rows(), sums.columns(), value)
+            }
+        })
+    }
+
+    /// For each target, ‖network − mean‖ in the kernel's space, with no promise.
+    pub fn norms(&self) -> Vec<f64> {
+        let Layer { kernel, points, .. } = &*self.layer;
+        let rows = self.weights.transpose();
+        let squares = rows.row_dots(&rows.times(&kernel.block(points, points).values, Shape::Full));
+        let norm = |t| (squares.get(t, 0) * kernel.amplitude().middle()).abs().sqrt().to_f64();
+        (0..self.targets()).map(norm).collect()
+    }
+}

@@ -1,0 +1,184 @@
+//! The dense solve of Kon and Plaskota's Theorem 2 and Remark 2: (M + γΣ)c = y − mean.
+
+use std::sync::Arc;
+
+use nalgebra::DMatrix;
+use rug::Float;
+
+use super::neurons::Layer;
+use super::{FitError, Network};
+use crate::approx::Cholesky;
+use crate::number::{BINARY64, Matrix};
+use crate::problem::{Covariance, Noise, Numbers, Problem};
+use crate::search::wide_cost;
+
+/// The most samples in one dense solve.
+pub const MOST_DENSE_ROWS: usize = 10_000;
+
+/// The most bits of a solve.
+const MOST_BITS: u32 = 4096;
+
+/// About the nanoseconds that one factorisation over rug may take.
+const MOST_WORK: f64 = 4e9;
+
+/// What is added to the Gram matrix of the kernel on the unit cube.
+#[derive(Clone, Copy)]
+pub(super) enum Ridge<'a> {
+    /// γΣ, for the problem's covariance Σ or the identity.
+    Uniform(f64),
+    /// A number for each sample.
+    Diagonal(&'a [f64]),
+}
+
+/// The factored system for one set of sample points, which any number of targets share.
+///
+/// With exact samples it solves Mc = y − mean, where M is the points' Gram matrix. With noise of
+/// level δ and radius a, it solves (M + γΣ)c = y − mean for γ = δ²/a². Σ is the noise's covariance or
+/// the identity, and a is 1 if no radius is stated. Nothing else is ever added to M: where binary64
+/// cannot resolve it, the solve moves to more bits.
+pub struct Solver {
+    pub(super) layer: Arc<Layer>,
+    pub(super) factor: Cholesky,
+}
+
+impl Solver {
+    /// Factors the system for these points, one a row, in the domain's own coordinates.
+    pub fn new(problem: &Problem, points: impl Into<Numbers>) -> Result<Solver, FitError> {
+        let layer = Arc::new(Layer::new(problem, points.into(), BINARY64)?);
+        let radius = problem.radius().map_or(1.0, |radius| radius.to_f64());
+        let ridge = remark_ridge(&layer, radius);
+        Solver::with_ridge(layer, Ridge::Uniform(ridge))
+    }
+
+    /// Starts from the precision of `layer`.
+    pub(super) fn with_ridge(mut layer: Arc<Layer>, ridge: Ridge) -> Result<Solver, FitError> {
+        let size = layer.points.count();
+        if size > MOST_DENSE_ROWS {
+            return Err(FitError::TooManyRows);
+        }
+        if let Some(covariance) = covariance(&layer.problem) {
+            FitError::expect(
+                "samples, one for each row of the covariance,",
+                size,
+                covariance.size(),
+            )?;
+        }
+        let mut last_rank = 0;
+        loop {
+            let bits = layer.bits();
+            if let Some(factor) = system(&layer, ridge).and_then(Cholesky::new) {
+                // A kernel of finite rank stays singular at every precision.
+                let is_whole = factor.rank() == size || factor.rank() == last_rank && bits >= 1024;
+                last_rank = factor.rank();
+                if is_whole && is_resolved(&layer, &factor, ridge) {
+                    return Ok(Solver { layer, factor });
+                }
+            }
+            let next = (2 * bits).next_power_of_two();
+            if next > MOST_BITS || factorisation_work(size, next) > MOST_WORK {
+                return Err(FitError::IllConditioned { bits });
+            }
+            layer = Arc::new(Layer::new(&layer.problem, layer.centres.clone(), next)?);
+        }
+    }
+
+    /// The precision that the system needed.
+    pub fn bits(&self) -> u32 {
+        self.layer.bits()
+    }
+
+    /// The network for these values: a row for each point, a column for each target.
+    pub fn fit(&self, values: impl Into<Numbers>) -> Result<Network, FitError> {
+        let values = values.into();
+        FitError::expect("rows of values", values.rows(), self.layer.points.count())?;
+        if !values.is_finite() {
+            return Err(FitError::NotFinite);
+        }
+        Ok(Network::from_unit_weights(self.layer.clone(), &self.solve(&values)))
+    }
+
+    /// The weights for the kernel on the unit cube, a row for each target.
+    pub(super) fn solve(&self, values: &Numbers) -> Matrix {
+        self.factor.solve(&values.centred(self.layer.problem.mean(), self.bits()))
+    }
+
+    /// The power function √(K(x, x) − k(x)ᵀ(M + γΣ)⁻¹k(x)) at some points, with no promise. With exact
+    /// samples it is the worst error there for a radius of 1.
+    pub fn power(&self, points: impl Into<Numbers>) -> Result<Vec<f64>, FitError> {
+        let Layer { kernel, points: centres, .. } = &*self.layer;
+        let amplitude = kernel.amplitude().middle();
+        let column = self.layer.in_tiles(&points.into(), 1, |tile| {
+            let whitened = self.factor.whiten(&kernel.block(tile, centres).values);
+            let mut squares = kernel.diagonal_block(tile).values;
+            squares.add_multiple(-1.0, &whitened.row_dots(&whitened));
+            let root = |square: Float| if square < 0 { 0.0 } else { square.sqrt().to_f64() };
+            DMatrix::from_fn(tile.count(), 1, |i, _| root(squares.get(i, 0) * &amplitude))
+        })?;
+        Ok(column.data.into())
+    }
+}
+
+/// About the nanoseconds that a factorisation takes.
+pub(super) fn factorisation_work(size: usize, bits: u32) -> f64 {
+    let (product, entry) = if bits > BINARY64 { (wide_cost(bits), 60.0) } else { (0.03, 30.0) };
+    (size as f64 / 6.0 + entry) * (size as f64).powi(2) * product
+}
+
+/// Remark 2's γ for this radius, and for the kernel on the unit cube.
+pub(super) fn remark_ridge(layer: &Layer, radius: f64) -> f64 {
+    let Some(level) = layer.problem.noise().level() else { return 0.0 };
+    ((level.to_f64() / radius).powi(2) / layer.kernel.amplitude().to_f64()).clamp(1e-300, 1e100)
+}
+
+pub(super) fn covariance(problem: &Problem) -> Option<&Covariance> {
+    match problem.noise() {
+        Noise::L2 { covariance, .. } => covariance.as_ref(),
+        _ => None,
+    }
+}
+
+/// M plus the ridge, unless the layer's precision cannot evaluate the kernel.
+fn system(layer: &Layer, ridge: Ridge) -> Option<Matrix> {
+    let Layer { kernel, points, .. } = layer;
+    let mut matrix = if layer.bits() > BINARY64 {
+        kernel.block(points, points).values
+    } else if kernel.fill_error() < 1e-9 {
+        Matrix::Double(kernel.lower_triangle(points.rounded()))
+    } else {
+        return None;
+    };
+    match (ridge, covariance(&layer.problem)) {
+        (Ridge::Uniform(ridge), Some(covariance)) => {
+            matrix.add_multiple(ridge, &covariance.at_precision(layer.bits()));
+        }
+        (Ridge::Uniform(ridge), None) => matrix.add_to_diagonal(|_| ridge),
+        (Ridge::Diagonal(ridges), _) => matrix.add_to_diagonal(|i| ridges[i]),
+    }
+    if !kernel.is_stationary() {
+        // Where the kernel vanishes, so does the neuron, and any weight will do.
+        let vanishes: Vec<bool> = (0..points.count()).map(|i| matrix.get(i, i).is_zero()).collect();
+        matrix.add_to_diagonal(|i| f64::from(vanishes[i]));
+    }
+    Some(matrix)
+}
+
+/// Whether rounding is small beside the system's least eigenvalues. More bits cost more for more
+/// samples, so binary64 is then kept longer.
+fn is_resolved(layer: &Layer, factor: &Cholesky, ridge: Ridge) -> bool {
+    let (size, bits) = (layer.points.count(), layer.bits());
+    let allowed = match size {
+        _ if bits > BINARY64 => f64::from(bits) - 64.0,
+        ..=100 => 27.0,
+        101..=400 => 40.0,
+        _ => 48.0,
+    };
+    if let (Ridge::Uniform(ridge), None) = (ridge, covariance(&layer.problem))
+        && (size as f64 / ridge).log2() <= allowed
+    {
+        return true;
+    }
+    // For entries of no pattern and mean square 1, bᵀA⁻¹b is about the trace of A⁻¹.
+    let scattered = |_, j: usize| Float::with_val(BINARY64, 1.4 * ((j * j) as f64 + 0.5).sin());
+    let whitened = factor.whiten(&Matrix::from_fn(1, size, bits, scattered));
+    whitened.row_dots(&whitened).get(0, 0).log2() <= allowed
+}
