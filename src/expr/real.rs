@@ -10,6 +10,8 @@ use crate::number::Ball;
 
 /// The most bits that are added to overcome cancellation.
 const MAX_EXTRA_BITS: usize = 1 << 14;
+/// The same for a formula with the gamma function, whose cost grows much faster.
+const MAX_EXTRA_BITS_FOR_GAMMA: usize = 1 << 10;
 /// The most extra bits times the formula's size.
 const MAX_EXTRA_WORK: usize = 1 << 20;
 
@@ -87,7 +89,9 @@ impl Real {
 
     /// Enclosures at more and more bits, from `bits` on, within a finite budget.
     fn enclosures(&self, bits: u32) -> impl Iterator<Item = Ball> {
-        let budget = (MAX_EXTRA_WORK / self.0.size()).clamp(256, MAX_EXTRA_BITS) as u32;
+        let has_gamma = self.0.has(|node| matches!(node, Node::Call(Elementary::Gamma, _)));
+        let most = if has_gamma { MAX_EXTRA_BITS_FOR_GAMMA } else { MAX_EXTRA_BITS };
+        let budget = (MAX_EXTRA_WORK / self.0.size()).clamp(256, most) as u32;
         std::iter::successors(Some(16), |extra| Some(extra * 4))
             .take_while(move |extra| *extra <= budget)
             .map(move |extra| self.0.evaluate::<Ball>(&[], bits + extra))

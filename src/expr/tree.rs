@@ -59,6 +59,12 @@ impl Node {
         list.iter().chain(pair.into_iter().flatten())
     }
 
+    /// Whether the value depends on a comparison, as that of `floor` or `min` does.
+    pub fn is_choice(&self) -> bool {
+        use Elementary::{Abs, Ceil, Floor};
+        matches!(self, Self::Call(Abs | Ceil | Floor, _) | Self::Min(..) | Self::Max(..))
+    }
+
     /// A hash that ignores the order of terms and factors.
     fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
@@ -167,6 +173,11 @@ impl Expr {
     /// The number of nodes on the longest path from the top.
     pub fn depth(&self) -> usize {
         self.0.depth
+    }
+
+    /// Whether any node of the tree passes `test`.
+    pub fn has(&self, test: fn(&Node) -> bool) -> bool {
+        test(self.node()) || self.node().children().any(|child| child.has(test))
     }
 
     /// The names of the variables that occur.

@@ -8,11 +8,14 @@ use super::syntax::{Pair, Parts, Rule, text_of, unquoted};
 use super::value::{Located, Value};
 use super::words::folded;
 use super::{kernels, limits, queries};
-use crate::expr::{Elementary, Expr, Real, parse_decimal};
+use crate::expr::{Elementary, Expr, Node, Real, parse_decimal};
 use crate::number::Ball;
 
 /// The steps that enclosing one node of a constant counts for.
 const STEPS_TO_ENCLOSE: usize = 30;
+
+/// The same where it has to be enclosed again and again, with more bits.
+const STEPS_TO_REFINE: usize = 10_000;
 
 /// The built-in functions of numbers.
 pub(super) fn builtin_functions() -> impl Iterator<Item = &'static str> {
@@ -31,6 +34,14 @@ fn too_large(at: &str) -> Fault<'_> {
     Fault::new(at, format!("with every name written out, this is larger than {limit}"))
 }
 
+fn list<'s>(members: Vec<Located<'s>>, at: &'s str) -> Checked<'s, Value<'s>> {
+    let is_list = |member: &Located| matches!(member.value, Value::List(_));
+    if members.iter().flat_map(Located::members).any(is_list) {
+        return Err(Fault::new(at, "lists nest deeper than the limit of 2"));
+    }
+    Ok(Value::List(members.into()))
+}
+
 impl<'s> Scope<'s> {
     /// The value of an expression or of a part of one.
     pub fn value(&mut self, mut pair: Pair<'s>) -> Checked<'s, Located<'s>> {
@@ -46,7 +57,7 @@ impl<'s> Scope<'s> {
             Rule::name => self.named(pair.as_str())?.value,
             Rule::list => {
                 let members = Parts::of(pair).map(|member| self.value(member));
-                Value::List(members.collect::<Checked<_>>()?)
+                list(members.collect::<Checked<_>>()?, at)?
             }
             Rule::call => self.call(pair)?,
             Rule::power => Value::Formula(self.powers(pair)?),
@@ -200,11 +211,16 @@ impl<'s> Scope<'s> {
         }
         self.spend(size * STEPS_TO_ENCLOSE, at)?;
         let limit = format!("the limit of 2^±{} on a number's size", limits::MAGNITUDE_BITS);
-        let exponent = formula.evaluate::<Ball>(&[], 64).abs().upper().get_exp();
+        let ball = formula.evaluate::<Ball>(&[], 64);
+        let exponent = ball.abs().upper().get_exp();
         if exponent.is_some_and(|exponent| exponent.abs() > limits::MAGNITUDE_BITS) {
             return Err(Fault::new(at, format!("this is beyond {limit}")));
         }
         let undefined = |_| Fault::new(at, format!("this is undefined, or beyond {limit}"));
-        Real::new(formula).map(Expr::from).map_err(undefined)
+        let value = Expr::from(Real::new(formula).map_err(undefined)?);
+        if !ball.is_known() || value.has(Node::is_choice) {
+            self.spend(size * STEPS_TO_REFINE, at)?;
+        }
+        Ok(value)
     }
 }

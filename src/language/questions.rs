@@ -5,16 +5,20 @@ use std::ops::Range;
 use super::arithmetic::plain_number;
 use super::diagnostic::{Checked, Fault};
 use super::scope::Scope;
-use super::syntax::{Pair, Parts, Rule, parse, unquoted};
+use super::syntax::{Pair, Parts, Rule, head, parse, unquoted};
 use super::value::Value;
 use super::words::{KEYWORDS, folded, nearest, unknown};
 use crate::problem::{Assertion, Combination, Query, Relation};
 
 const QUERY_EXAMPLE: &str = "e2(100)";
 
-/// Refuses a line that starts with no keyword and is no expression either.
-pub(super) fn check_query_line<'s>(code: &'s str, word: &'s str, rest: &'s str) -> Checked<'s, ()> {
-    let Err(fault) = parse(Rule::expression_line, code, QUERY_EXAMPLE) else { return Ok(()) };
+/// Reads a line that starts with no keyword. If it is no expression, the fault says what it may be.
+pub(super) fn parse_query(code: &str) -> Checked<'_, Pair<'_>> {
+    let fault = match parse(Rule::expression_line, code, QUERY_EXAMPLE) {
+        Ok(mut parts) => return Ok(parts.required()),
+        Err(fault) => fault,
+    };
+    let (word, rest) = head(code);
     let between = code[word.len()..code.len() - rest.len()].trim();
     let starts_value = rest.starts_with(|c: char| c.is_alphanumeric() || "[.\"".contains(c));
     Err(match nearest(word, &KEYWORDS) {
@@ -35,7 +39,7 @@ pub(super) fn queries<'s>(
     scope: &mut Scope<'s>,
     code: &'s str,
 ) -> Checked<'s, Vec<(String, Query)>> {
-    let pair = parse(Rule::expression_line, code, QUERY_EXAMPLE)?.required();
+    let pair = parse_query(code)?;
     let text = tidy(scope, &pair);
     let asked = scope.value(pair)?;
     Ok(match &asked.value {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::arguments::too_many_queries;
 use super::diagnostic::{At, Checked, Fault, Source, SpecError};
 use super::limits;
-use super::questions::{assertion, check_query_line, queries};
+use super::questions::{assertion, parse_query, queries};
 use super::scope::{Scope, definition_example};
 use super::settings::{DOMAIN_EXAMPLE, KERNEL_EXAMPLE, norm};
 use super::syntax::{Rule, code_of, head, parse};
@@ -131,7 +131,7 @@ impl<'s> Statements<'s> {
     }
 
     fn add(&mut self, scope: &mut Scope<'s>, code: &'s str) -> Checked<'s, ()> {
-        let (word, rest) = head(code).unwrap_or((&code[..0], code));
+        let (word, rest) = head(code);
         match &*folded(word) {
             "assert" => self.queries.push((code, Some(rest))),
             "symbol" => parse(Rule::symbol_line, rest, "symbol a, k, eps")?
@@ -151,11 +151,14 @@ impl<'s> Statements<'s> {
                 }
             }
             _ => {
-                check_query_line(code, word, rest)?;
+                // A misspelt keyword is reported before its statement is missed.
+                if !word.is_empty() && !rest.starts_with('(') {
+                    parse_query(code)?;
+                }
                 self.queries.push((code, None));
             }
         }
-        Ok(())
+        if self.queries.len() > limits::QUERIES { Err(too_many_queries(code)) } else { Ok(()) }
     }
 
     fn problem(

@@ -104,11 +104,12 @@ pub(super) fn code_of(line: &str) -> Checked<'_, &str> {
     }
 }
 
-/// The first word of `code`, if it starts with one, and what follows that word and any `:` or `=`.
-pub(super) fn head(code: &str) -> Option<(&str, &str)> {
-    let head = Grammar::parse(Rule::head, code).ok()?.next()?;
+/// The first word of `code`, which may be empty, and what follows that word and any `:` or `=`.
+pub(super) fn head(code: &str) -> (&str, &str) {
+    let Ok(head) = Grammar::parse(Rule::head, code) else { return (&code[..0], code) };
+    let head = Parts(head).required();
     let rest = &code[head.as_str().len()..];
-    Some((Parts::of(head).required().as_str(), rest.trim_start_matches(is_blank)))
+    (Parts::of(head).required().as_str(), rest.trim_start_matches(is_blank))
 }
 
 /// Reads `code` by a rule. `example` shows the right form if it has another.

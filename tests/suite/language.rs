@@ -223,6 +223,8 @@ fn every_limit_is_refused_by_name() {
         chain("function f0(x) = x^2 + x", |i| format!("function f{}(x) = f{i}(f{i}(x))", i + 1)),
         chain("let a0 = gaussian", |i| format!("let a{} = a{i} + a{i}", i + 1)),
         chain("let a60 = 1", |i| format!("let a{i} = a{}", i + 1)),
+        chain("let a0 = 1", |i| format!("let a{} = [a{i}, a{i}]", i + 1)),
+        asking(&"floor(sin(1)^2 + cos(1)^2)\n".repeat(10_000)),
         asking("digits 1000000000"),
         asking("e2(1..1000000000000)"),
         asking("e(1..1000, 1..1000)"),
