@@ -14,8 +14,8 @@ const LAYERS: [&str; 13] = [
     "search",
     "network",
     "answer",
-    "table",
     "empirical",
+    "table",
     "language",
     "report",
 ];
