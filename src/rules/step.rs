@@ -26,11 +26,17 @@ macro_rules! steps {
 }
 
 steps! {
+    Alternation,
     ClosedForm,
     DesignCover,
     EigenvalueTail,
+    EmptyCells,
+    GreedyNeurons,
     Inversion,
+    Lobes,
     Order,
+    Oscillation,
+    Rank,
     SpectralTail,
     Transfer,
     Trivial,

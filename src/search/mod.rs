@@ -4,6 +4,7 @@ mod design;
 mod grid;
 mod landscape;
 mod measure;
+pub mod neurons;
 mod resolution;
 mod soft_maximum;
 mod sup_norm;

@@ -14,6 +14,7 @@
 //! - Counts are found by a search over errors, with a goal. They are offered to the sources first,
 //!   for what no search finds, such as a noise floor.
 
+mod neurons;
 mod spectral_tail;
 mod sup_norm;
 
@@ -27,6 +28,10 @@ use crate::rules::{Fact, Side, Step};
 /// Every source. Within one cost they run in this order, until the goal is met or the bracket closed.
 pub(super) const SOURCES: &[(Cost, Source)] = &[
     (Cost::Cheap, spectral_tail::find),
+    (Cost::Cheap, neurons::formulas),
+    (Cost::Cheap, neurons::greedy),
+    (Cost::Costly, neurons::greedy),
+    (Cost::Costly, neurons::shapes),
     (Cost::Costly, sup_norm::design),
     (Cost::Costly, sup_norm::eigenvalue_tail),
 ];

@@ -13,6 +13,7 @@ mod windows;
 pub use cell::{Cell, MOST_AXES, Partition};
 pub use chords::Chords;
 pub use fixed_weights::FixedWeights;
+pub(super) use windows::{Loss, Windows};
 
 use crate::approx::Budget;
 use cell::{Leaf, Tree};

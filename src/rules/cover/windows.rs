@@ -27,7 +27,7 @@ const HIGHEST_ORDER: u32 = 1000;
 
 /// The distance from the chord is at most `absolute` + `relative` · M. Neither is NaN.
 #[derive(Clone, Copy)]
-pub(super) struct Loss {
+pub struct Loss {
     pub absolute: f64,
     pub relative: f64,
 }
@@ -41,7 +41,7 @@ struct Window {
 }
 
 /// The bounds along one axis, in units of 2^`unit`. Of those that hold, it picks the best for M = 1.
-pub(super) struct Windows<'a> {
+pub struct Windows<'a> {
     kernel: &'a dyn UnitKernel,
     axis: usize,
     unit: i32,

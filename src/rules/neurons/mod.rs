@@ -1,0 +1,30 @@
+//! Bounds on e1, the error of the best network whose centres are chosen for each function.
+//!
+//! Such networks beat every linear method, so no width bounds e1 from below. Each lower bound here
+//! finds a shape that n neurons cannot take, and a function of the ball that has it.
+
+mod alternation;
+mod empty_cells;
+mod greedy;
+mod interpolant;
+mod lobes;
+mod oscillation;
+mod rank;
+
+pub use alternation::{Alternation, Line};
+pub use empty_cells::EmptyCells;
+pub use greedy::GreedyNeurons;
+pub use interpolant::Interpolant;
+pub use lobes::Lobes;
+pub use oscillation::Oscillation;
+pub use rank::{Rank, Spacing};
+
+use crate::kernel::Kernel;
+
+/// The kernel without its constant factor.
+fn unscaled(kernel: &Kernel) -> &Kernel {
+    match kernel {
+        Kernel::Scaled(_, kernel) => unscaled(kernel),
+        kernel => kernel,
+    }
+}
