@@ -1,5 +1,7 @@
 //! Parse trees to values, with each step checked against the limits before the next is taken.
 
+use std::collections::HashSet;
+
 use unicode_normalization::UnicodeNormalization;
 
 use super::diagnostic::{At, Checked, Fault};
@@ -93,9 +95,33 @@ impl<'s> Scope<'s> {
         if operands.iter().any(|operand| matches!(operand.value, Value::Kernel(_))) {
             return self.combined_kernel(&operands, is_sum, at);
         }
-        let operands = operands.iter().map(Located::formula).collect::<Checked<_>>()?;
+        let mut operands: Vec<_> = operands.iter().map(Located::formula).collect::<Checked<_>>()?;
         let combine = if is_sum { Expr::sum } else { Expr::product };
-        self.combine(operands, combine, at).map(Value::Formula)
+        let mut result = self.combine(operands.clone(), combine, at)?;
+        if self.keep_queries(&mut operands, &result, is_sum) {
+            result = self.combine(operands, combine, at)?;
+        }
+        Ok(Value::Formula(result))
+    }
+
+    /// A query may be 0 and a count ∞, so q/q need not be 1, nor q − q be 0. Where one has cancelled
+    /// out of `result`, this writes its later uses as |q|, which is the same but does not cancel.
+    /// Returns whether it did.
+    fn keep_queries(&self, operands: &mut [Expr], result: &Expr, is_sum: bool) -> bool {
+        let (kept, mut seen, mut changed) = (result.variables(), HashSet::new(), false);
+        let is_at_risk = |name: &str| {
+            let quantity = self.quantities.iter().find(|(known, _)| known == name);
+            quantity.is_some_and(|(_, quantity)| !is_sum || quantity.is_count())
+        };
+        for operand in operands {
+            let lost = operand.variables().into_iter().filter(|name| !kept.contains(name));
+            let again = lost.filter(|name| is_at_risk(name) && !seen.insert(name.to_string()));
+            let guarded: Vec<_> = again.map(|name| (name, Expr::variable(name).abs())).collect();
+            if !guarded.is_empty() {
+                (*operand, changed) = (operand.substitute(&guarded), true);
+            }
+        }
+        changed
     }
 
     /// Signs and powers, from the right.

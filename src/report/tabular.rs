@@ -31,6 +31,7 @@ impl Cell {
     fn latex(&self) -> String {
         match self {
             Self::Text(text) => latex_text(text),
+            Self::Code(code) if code.is_empty() => String::new(),
             Self::Code(code) => format!(r"\texttt{{{}}}", latex_text(code)),
             Self::Number(number) => match number.split_once('e') {
                 Some((digits, exponent)) => format!(r"${digits} \cdot 10^{{{exponent}}}$"),

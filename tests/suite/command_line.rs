@@ -5,8 +5,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use rbf_bounds::answer::Engine;
 use rbf_bounds::expr::parse_decimal;
+use rbf_bounds::kernel::Kernel;
 use rbf_bounds::language::Spec;
+use rbf_bounds::problem::{Design, Domain, Problem, Quantity, Samples};
+use rbf_bounds::report::Results;
 use rug::Rational;
 use serde_json::{Value, json};
 
@@ -96,6 +100,21 @@ fn a_design_far_from_the_origin_has_distinct_points_in_the_domain() {
     points.sort();
     points.dedup();
     assert!(points.len() == 5 && points[0] >= 0 && points[4] <= 1, "{design}");
+}
+
+#[test]
+fn a_coordinate_that_no_decimal_spells_is_rounded_into_the_domain() {
+    let third = Rational::from((1, 3));
+    let domain = Domain::interval(&third, 1).unwrap();
+    let design = Design::new(&domain, vec![third.clone()]).unwrap();
+    let problem =
+        Problem::new(domain, Kernel::gaussian(1).unwrap()).unwrap().with_radius(1).unwrap();
+    let queries = [Quantity::E2(Samples::Points(design)).into()];
+    let answers = Engine::new(&problem).answer_all(&queries).unwrap();
+    let mut json = Vec::new();
+    Results::new(&problem, &queries, &answers, 4).write_json(&mut json).unwrap();
+    let json = String::from_utf8(json).unwrap();
+    assert!(json.contains("\"design\": [[0.33333333333333333334]]"), "{json}");
 }
 
 fn assert_cut_short(report: &Value) {

@@ -77,6 +77,13 @@ fn every_query_is_read() {
 }
 
 #[test]
+fn a_query_that_may_be_zero_or_infinite_does_not_cancel() {
+    let spec = Spec::parse(&asking("e2(2)/e2(2)\nk(0.1) - k(0.1)\ne2(2) - e2(2)")).unwrap();
+    let formulas: Vec<_> = spec.questions.iter().map(|q| q.query.to_string()).collect();
+    assert_eq!(formulas, ["e2(2)/abs(e2(2))", "k(0.1) - abs(k(0.1))", "0"]);
+}
+
+#[test]
 fn operators_bind_as_in_mathematics() {
     let cases = [
         ("-2^2", "-4"),
