@@ -6,6 +6,7 @@
 mod block;
 mod build;
 mod description;
+mod envelope;
 mod gaussian;
 mod matern;
 mod pinned;

@@ -60,12 +60,11 @@ impl DesignCover {
         } else {
             Box::new(Chords::new(&*kernel, self.unit, |points| power.at(points)))
         };
-        let goal = refinement.goal.map(|goal| (goal / &scale).lower_f64() * (1.0 - 1e-9));
         let Cover { upper, partition } = cover(
             &mut *rule,
             problem.dimension(),
             &self.partition,
-            Refinement { goal, ..refinement },
+            refinement.in_units(&scale),
             budget,
         )
         .ok_or(Refusal("cells that cover the domain"))?;

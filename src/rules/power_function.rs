@@ -7,6 +7,8 @@
 //! block, at most two dot products and two additions, so Q_u is off by at most
 //! (exp(e + 2ρ) − 1)(1 + ‖u‖₁)², where e is the blocks' error and ρ that of a dot product and one sum.
 
+use std::borrow::Cow;
+
 use faer::Mat;
 use rayon::prelude::*;
 
@@ -17,7 +19,7 @@ use crate::number::{BINARY64, Ball64, Enclosed, Enclosure, Matrix, Shape};
 /// The power function of one design, in units of 2^`unit`, which keeps tiny values in range.
 pub struct PowerFunction<'a> {
     kernel: &'a dyn UnitKernel,
-    design: &'a Points,
+    design: Cow<'a, Points>,
     unit: i32,
     gram: Enclosed,
     inverse: Inverse,
@@ -40,7 +42,26 @@ impl<'a> PowerFunction<'a> {
         unit: i32,
         budget: &'a Budget,
     ) -> Self {
-        let gram = kernel.block(design, design);
+        Self::of(kernel, Cow::Borrowed(design), unit, budget)
+    }
+
+    /// The same, for points that nothing else holds.
+    pub fn owning(
+        kernel: &'a dyn UnitKernel,
+        design: Points,
+        unit: i32,
+        budget: &'a Budget,
+    ) -> Self {
+        Self::of(kernel, Cow::Owned(design), unit, budget)
+    }
+
+    fn of(
+        kernel: &'a dyn UnitKernel,
+        design: Cow<'a, Points>,
+        unit: i32,
+        budget: &'a Budget,
+    ) -> Self {
+        let gram = kernel.block(&design, &design);
         PowerFunction {
             kernel,
             design,
@@ -57,8 +78,8 @@ impl<'a> PowerFunction<'a> {
     }
 
     /// The sample points.
-    pub fn design(&self) -> &'a Points {
-        self.design
+    pub fn design(&self) -> &Points {
+        &self.design
     }
 
     /// The binary exponent of the unit.
@@ -74,7 +95,7 @@ impl<'a> PowerFunction<'a> {
     /// Nearly optimal weights for each point, and Q_u there.
     pub fn best_weights(&self, points: Mat<f64>) -> (Weights, Vec<Ball64>) {
         let points = Points::exact(points);
-        let cross = self.kernel.block(&points, self.design);
+        let cross = self.kernel.block(&points, &self.design);
         let rows = self.inverse.solve(&cross.values);
         let energies = rows.row_dots(&rows.times(&self.gram.values, Shape::Full));
         let weights = Weights { norms: rows.row_norms(), rows, energies };
@@ -85,7 +106,7 @@ impl<'a> PowerFunction<'a> {
     /// Encloses Q_u at each point, with that row's weights.
     pub fn squared_errors(&self, weights: &Weights, points: Mat<f64>) -> Vec<Ball64> {
         let points = Points::exact(points);
-        self.enclose(weights, &points, &self.kernel.block(&points, self.design))
+        self.enclose(weights, &points, &self.kernel.block(&points, &self.design))
     }
 
     fn enclose(&self, weights: &Weights, points: &Points, cross: &Enclosed) -> Vec<Ball64> {

@@ -34,6 +34,7 @@ steps! {
     GreedyNeurons,
     Inversion,
     Lobes,
+    LatticeCover,
     Order,
     Oscillation,
     Rank,

@@ -14,6 +14,7 @@
 //! - Counts are found by a search over errors, with a goal. They are offered to the sources first,
 //!   for what no search finds, such as a noise floor.
 
+mod lattice;
 mod neurons;
 mod spectral_tail;
 mod sup_norm;
@@ -32,6 +33,7 @@ pub(super) const SOURCES: &[(Cost, Source)] = &[
     (Cost::Cheap, neurons::greedy),
     (Cost::Costly, neurons::greedy),
     (Cost::Costly, neurons::shapes),
+    (Cost::Costly, lattice::find),
     (Cost::Costly, sup_norm::design),
     (Cost::Costly, sup_norm::eigenvalue_tail),
 ];

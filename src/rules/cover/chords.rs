@@ -32,6 +32,16 @@ impl<'a, F: Fn(Mat<f64>) -> Vec<f64>> Chords<'a, F> {
     pub fn new(kernel: &'a dyn UnitKernel, unit: i32, at: F) -> Self {
         let windows =
             (0..kernel.dimension()).map(|axis| Windows::new(kernel, axis, unit)).collect();
+        Chords::with_windows(windows, at)
+    }
+
+    /// The same, given for each axis and level how far such functions are from their chords.
+    pub(in crate::rules) fn with_losses(losses: impl Iterator<Item = Vec<Loss>>, at: F) -> Self {
+        let windows = losses.enumerate().map(|(axis, table)| Windows::from_table(axis, table));
+        Chords::with_windows(windows.collect(), at)
+    }
+
+    fn with_windows(windows: Vec<Windows<'a>>, at: F) -> Self {
         Chords { at, windows, indices: FxHashMap::default(), values: Vec::new(), largest_seen: 0.0 }
     }
 

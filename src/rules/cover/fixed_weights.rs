@@ -12,7 +12,7 @@ use faer::Mat;
 use rayon::prelude::*;
 
 use super::{Cell, CellBound, CellRule, MOST_AXES, worst_axis};
-use crate::kernel::{Separation, UnitKernel, least};
+use crate::kernel::{Points, Separation, UnitKernel, least};
 use crate::number::{Ball, Ball64, Enclosure, ROUNDOFF, UNDERFLOW, dot_error};
 use crate::rules::power_function::PowerFunction;
 
@@ -34,10 +34,17 @@ struct Level {
 /// The rule for one design.
 pub struct FixedWeights<'a> {
     power: &'a PowerFunction<'a>,
-    metric: Vec<f64>,
-    levels: Vec<[OnceLock<Box<Level>>; 32]>,
+    bends: Bends<'a>,
     largest_seen: f64,
     evaluations: usize,
+}
+
+/// The part of the rule that serves every design.
+pub(super) struct Bends<'a> {
+    kernel: &'a dyn UnitKernel,
+    unit: i32,
+    metric: Vec<f64>,
+    levels: Vec<[OnceLock<Box<Level>>; 32]>,
 }
 
 impl<'a> FixedWeights<'a> {
@@ -53,23 +60,28 @@ impl<'a> FixedWeights<'a> {
 
     /// Bounds are in the units of `power`.
     pub fn new(power: &'a PowerFunction<'a>) -> FixedWeights<'a> {
-        let axes = 0..power.kernel().dimension();
-        let largest = axes.clone().map(|axis| power.kernel().scale(axis)).fold(0.0, f64::max);
-        let metric = axes
-            .clone()
-            .map(|axis| (power.kernel().scale(axis) / largest).clamp(1e-100, 1.0))
-            .collect();
+        let bends = Bends::new(power.kernel(), power.unit());
+        FixedWeights { power, bends, largest_seen: 0.0, evaluations: 0 }
+    }
+}
+
+impl<'a> Bends<'a> {
+    pub fn new(kernel: &'a dyn UnitKernel, unit: i32) -> Bends<'a> {
+        let axes = 0..kernel.dimension();
+        let largest = axes.clone().map(|axis| kernel.scale(axis)).fold(0.0, f64::max);
+        let metric =
+            axes.clone().map(|axis| (kernel.scale(axis) / largest).clamp(1e-100, 1.0)).collect();
         let levels = axes.map(|_| Default::default()).collect();
-        FixedWeights { power, metric, levels, largest_seen: 0.0, evaluations: 0 }
+        Bends { kernel, unit, metric, levels }
     }
 
     fn in_units(&self, square: Ball) -> f64 {
-        Ball64::from_ball(square.times_power_of_two(-2 * self.power.unit())).upper()
+        Ball64::from_ball(square.times_power_of_two(-2 * self.unit)).upper()
     }
 
     fn level(&self, cell: &Cell, axis: usize) -> &Level {
         self.levels[axis][cell.level(axis)].get_or_init(|| {
-            let kernel = self.power.kernel();
+            let kernel = self.kernel;
             let width = Ball::new(cell.width(axis), kernel.amplitude().bits());
             Box::new(Level {
                 chord: kernel.chord(axis, &width),
@@ -90,15 +102,15 @@ impl<'a> FixedWeights<'a> {
             let distance = if ring + 1 < RINGS { square.sqrt().lower() } else { 0.0 };
             let separation = Separation { metric: &self.metric, distance, crossing };
             self.in_units(least([
-                self.power.kernel().bend(axis, &level.width, separation),
+                self.kernel.bend(axis, &level.width, separation),
                 level.chord.clone(),
             ]))
         })
     }
 
     /// The bound for a cell, given the largest Q_u at its corners, and u in one column of `weights`.
-    fn finish(&self, cell: &Cell, corners: f64, weights: &[f64]) -> CellBound {
-        let (design, axes) = (self.power.design(), 0..cell.dimension());
+    fn finish(&self, design: &Points, cell: &Cell, corners: f64, weights: &[f64]) -> CellBound {
+        let axes = 0..cell.dimension();
         let (centres, margin) = (design.rounded(), 2.0 * design.slack() + 2.0 * ROUNDOFF);
         let sides: Vec<_> =
             axes.clone().map(|axis| (cell.side(axis), self.level(cell, axis))).collect();
@@ -126,39 +138,51 @@ impl<'a> FixedWeights<'a> {
     }
 
     /// The bounds of a few cells, and the largest value at their middles.
-    fn bound_tile(&self, cells: &[Cell]) -> (Vec<CellBound>, f64) {
+    fn bound_tile(&self, power: &PowerFunction, cells: &[Cell]) -> (Vec<CellBound>, f64) {
         let points = |coordinate: &dyn Fn((f64, f64), usize) -> f64| {
             Mat::from_fn(cells.len(), self.metric.len(), |i, axis| {
                 coordinate(cells[i].side(axis), axis)
             })
         };
         let (weights, at_middles) =
-            self.power.best_weights(points(&|(start, end), _| (start + end) / 2.0));
+            power.best_weights(points(&|(start, end), _| (start + end) / 2.0));
         let mut largest = vec![0.0; cells.len()];
         for corner in 0..1 << self.metric.len() {
             let corners =
                 points(&|(start, end), axis| if corner >> axis & 1 == 1 { end } else { start });
-            let values = self.power.squared_errors(&weights, corners);
+            let values = power.squared_errors(&weights, corners);
             largest
                 .iter_mut()
                 .zip(values)
                 .for_each(|(largest, value)| *largest = value.upper().max(*largest));
         }
         let weights = weights.rows.transpose().into_double();
-        let finish = |i: usize| self.finish(&cells[i], largest[i], weights.col_as_slice(i));
+        let finish =
+            |i: usize| self.finish(power.design(), &cells[i], largest[i], weights.col_as_slice(i));
         let seen = at_middles.iter().map(|value| value.upper()).fold(0.0, f64::max).sqrt();
         ((0..cells.len()).map(finish).collect(), seen)
+    }
+
+    /// The bounds of some cells, and the largest value at their middles.
+    pub fn bound(&self, power: &PowerFunction, cells: &[Cell]) -> (Vec<CellBound>, f64) {
+        let tiles: Vec<_> =
+            cells.par_chunks(power.tile()).map(|cells| self.bound_tile(power, cells)).collect();
+        let seen = tiles.iter().map(|(_, seen)| *seen).fold(0.0, f64::max);
+        (tiles.into_iter().flat_map(|(bounds, _)| bounds).collect(), seen)
+    }
+
+    /// The evaluations that a cell counts as. A corner costs about a quarter of a solve.
+    pub fn cost(&self) -> usize {
+        2 + (1 << self.metric.len()) / 4
     }
 }
 
 impl CellRule for FixedWeights<'_> {
     fn bound(&mut self, cells: &[Cell]) -> Vec<CellBound> {
-        let tiles: Vec<_> =
-            cells.par_chunks(self.power.tile()).map(|cells| self.bound_tile(cells)).collect();
-        self.largest_seen = tiles.iter().map(|(_, seen)| *seen).fold(self.largest_seen, f64::max);
-        // A corner costs about a quarter of a solve.
-        self.evaluations += cells.len() * (2 + (1 << self.metric.len()) / 4);
-        tiles.into_iter().flat_map(|(bounds, _)| bounds).collect()
+        let (bounds, seen) = self.bends.bound(self.power, cells);
+        self.largest_seen = self.largest_seen.max(seen);
+        self.evaluations += cells.len() * self.bends.cost();
+        bounds
     }
 
     fn largest_seen(&self) -> f64 {

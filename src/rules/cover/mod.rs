@@ -7,15 +7,20 @@
 
 mod cell;
 mod chords;
+mod differences;
 mod fixed_weights;
+mod local;
 mod windows;
 
 pub use cell::{Cell, MOST_AXES, Partition};
 pub use chords::Chords;
+pub(super) use differences::{chord_losses, squared_difference};
 pub use fixed_weights::FixedWeights;
+pub(super) use local::{Blocks, Stencils, WithinBlocks, nearest};
 pub(super) use windows::{Loss, Windows};
 
 use crate::approx::Budget;
+use crate::number::Ball;
 use cell::{Leaf, Tree};
 
 /// Cells that are bounded between two looks at the budget.
@@ -51,6 +56,14 @@ pub struct Refinement {
     pub goal: Option<f64>,
     /// Stop after about this many evaluations.
     pub evaluations: usize,
+}
+
+impl Refinement {
+    /// The same for a function whose values are to be multiplied by `scale`.
+    pub(super) fn in_units(self, scale: &Ball) -> Refinement {
+        let goal = self.goal.map(|goal| (goal / scale).lower_f64() * (1.0 - 1e-9));
+        Refinement { goal, ..self }
+    }
 }
 
 /// A bound on the supremum, and the partition that proves it.

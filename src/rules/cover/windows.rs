@@ -28,7 +28,9 @@ const HIGHEST_ORDER: u32 = 1000;
 /// The distance from the chord is at most `absolute` + `relative` · M. Neither is NaN.
 #[derive(Clone, Copy)]
 pub struct Loss {
+    /// The part that does not depend on M.
     pub absolute: f64,
+    /// The factor of M.
     pub relative: f64,
 }
 
@@ -42,11 +44,13 @@ struct Window {
 
 /// The bounds along one axis, in units of 2^`unit`. Of those that hold, it picks the best for M = 1.
 pub struct Windows<'a> {
-    kernel: &'a dyn UnitKernel,
+    kernel: Option<&'a dyn UnitKernel>,
     axis: usize,
     unit: i32,
     windows: Vec<Window>,
     chords: [Option<f64>; 32],
+    /// By level, from [differences](super::differences).
+    table: Vec<Loss>,
     /// By the bits of a side's middle, which determines the side.
     losses: FxHashMap<u64, Loss>,
 }
@@ -79,23 +83,31 @@ impl<'a> Windows<'a> {
                 log_remainder > -9.0
             });
         }
-        Windows { kernel, axis, unit, windows, chords: [None; 32], losses: FxHashMap::default() }
+        let table = super::differences::kernel_losses(kernel, axis, unit);
+        Windows { kernel: Some(kernel), unit, windows, ..Windows::from_table(axis, table) }
+    }
+
+    /// With no bounds but these, by level.
+    pub fn from_table(axis: usize, table: Vec<Loss>) -> Windows<'a> {
+        let (windows, losses) = Default::default();
+        Windows { kernel: None, axis, unit: 0, windows, chords: [None; 32], table, losses }
     }
 
     pub fn loss(&mut self, cell: &Cell) -> Loss {
         let (start, end) = cell.side(self.axis);
         let chord = *self.chords[cell.level(self.axis)].get_or_insert_with(|| {
-            let width = Ball::new(end - start, self.kernel.amplitude().bits());
-            self.kernel.chord(self.axis, &width).times_power_of_two(-self.unit).upper_f64()
+            let Some(kernel) = self.kernel else { return f64::INFINITY };
+            let width = Ball::new(end - start, kernel.amplitude().bits());
+            kernel.chord(self.axis, &width).times_power_of_two(-self.unit).upper_f64()
         });
-        let plain = Loss { absolute: chord, relative: 0.0 };
+        let tabled = self.table.get(cell.level(self.axis)).copied();
+        let plain = tabled.into_iter().fold(Loss::absolute(chord), Loss::or);
         if self.windows.is_empty() {
             return plain;
         }
         *self.losses.entry((start + end).to_bits()).or_insert_with(|| {
             let losses = self.windows.iter().filter_map(|window| window.loss(start, end));
-            let size = |loss: &Loss| loss.absolute + loss.relative;
-            losses.fold(plain, |best, loss| if size(&loss) < size(&best) { loss } else { best })
+            losses.fold(plain, Loss::or)
         })
     }
 }

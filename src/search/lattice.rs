@@ -1,0 +1,181 @@
+//! Finds a lattice for a large number of samples, and the witness for its error.
+
+use rug::{Integer, Rational};
+
+use super::Budget;
+use super::layout::{place, share};
+use super::rim::{Estimate, grade};
+use super::survey::wide_cost;
+use crate::expr::Real;
+use crate::kernel::{Kernel, UnitKernel};
+use crate::number::{BINARY64, Ball};
+use crate::problem::{Lattice, Problem};
+use crate::rules::cover::{FixedWeights, Partition, Refinement};
+use crate::rules::{Fact, Gauge, LatticeCover, MOST_BITS};
+
+/// The most axes for which a model is covered well.
+const MOST_AXES: usize = 6;
+/// The most binary digits of a count.
+const MOST_COUNT_BITS: u32 = 4000;
+
+/// An upper bound on e2(`count`) in the sup norm, from a lattice of at most that many points. It works
+/// harder to get below `goal` where that is in sight.
+pub fn bound_lattice(
+    problem: &Problem,
+    count: &Integer,
+    goal: Option<f64>,
+    budget: &Budget,
+) -> Option<Fact> {
+    let search = Search::new(problem, count, budget)?;
+    if search.estimate.log_zoom == 0 && problem.kernel().is_homogeneous() {
+        return search.with_kernel(BINARY64, search.estimate.log_error as i32, goal);
+    }
+    let by_law = || search.with_power_law(goal);
+    let is_law_sharp = search.order.as_ref().is_some_and(|order| {
+        let unlimited = order + &Real::from(1);
+        problem.kernel().power_law_order(problem.dimension(), &unlimited).as_ref() == Some(order)
+    });
+    if is_law_sharp { by_law() } else { search.with_more_bits(goal).or_else(by_law) }
+}
+
+/// The same, always by comparison with a power law. The bound then
+/// [scales](LatticeCover::scaling_order) to all larger counts, which gives the constant of a formula.
+pub fn bound_scale_free(problem: &Problem, count: &Integer, budget: &Budget) -> Option<Fact> {
+    Search::new(problem, count, budget)?.with_power_law(None)
+}
+
+struct Search<'a> {
+    problem: &'a Problem,
+    budget: &'a Budget,
+    lattice: Lattice,
+    metric: Vec<f64>,
+    estimate: Estimate,
+    /// The order of the best power law that binary64 resolves.
+    order: Option<Real>,
+    /// The number of the kernel's derivatives, up to a limit.
+    derivatives: u32,
+    is_rough: bool,
+}
+
+fn derivatives(kernel: &dyn UnitKernel) -> u32 {
+    let has = |order| (0..kernel.dimension()).all(|axis| kernel.derivative(axis, order).is_known());
+    (1..=12).take_while(|&order| has(order)).count() as u32
+}
+
+impl<'a> Search<'a> {
+    fn new(problem: &'a Problem, count: &Integer, budget: &'a Budget) -> Option<Search<'a>> {
+        let (axes, domain) = (problem.dimension(), problem.domain());
+        if axes > MOST_AXES || *count < 1 || count.significant_bits() > MOST_COUNT_BITS {
+            return None;
+        }
+        let highest = Real::from(Rational::from(([9, 9, 7, 5, 5, 3][axes - 1], 2)));
+        let order = problem.kernel().power_law_order(axes, &highest);
+        // Matérn's kernel of the same order stands in for one that depends on the place.
+        let stand_in = match &order {
+            _ if problem.kernel().is_homogeneous() => problem.kernel().clone(),
+            Some(order) => Kernel::matern(order.clone(), domain.axes()[0].side()).ok()?,
+            None => return None,
+        };
+        let sides: Vec<_> = domain.axes().iter().map(|axis| (axis.lower(), axis.upper())).collect();
+        let kernel = stand_in.on_unit_cube(&sides, BINARY64)?;
+        let scales: Vec<f64> = (0..axes).map(|axis| kernel.scale(axis)).collect();
+        let derivatives = derivatives(&*kernel);
+        let least = if *count > 1 << (3 * axes + 4) { derivatives.min(4) + 1 } else { 1 };
+        let mut lattice = share(&scales, count, least, true);
+        let estimate = grade(&mut lattice, &stand_in, domain, &scales, budget)?;
+        place(&mut lattice, domain)?;
+        let tick =
+            |axis: usize| Ball::new(scales[axis], 64) / Ball::new(&lattice.axes[axis].span(), 64);
+        let longest = (1..axes).fold(tick(0), |longest, axis| longest.max(&tick(axis)));
+        // Ticks that are nearly alike are taken to be so, which lets the cover swap their axes.
+        let metric = (0..axes).map(|axis| (tick(axis) / &longest).to_f64());
+        let metric =
+            metric.map(|ratio| if ratio > 0.99 { 1.0 } else { ratio.max(1e-50) }).collect();
+        let is_rough = FixedWeights::suits(&*kernel);
+        Some(Search { problem, budget, lattice, metric, estimate, order, derivatives, is_rough })
+    }
+
+    /// The witness before its cells are refined, for stencils that suit this many derivatives.
+    fn witness(&self, gauge: Gauge, unit: i32, derivatives: u32) -> LatticeCover {
+        let axes = self.metric.len();
+        let most = [41, 21, 15, 11, 9, 7][axes - 1];
+        let shortened = |count: &Integer| {
+            count
+                .to_u16()
+                .filter(|&count| count <= most)
+                .unwrap_or(most - u16::from(count.is_even()))
+        };
+        let model: Vec<u16> = self.lattice.axes.iter().map(|a| shortened(&a.count)).collect();
+        let halvings = |&count: &u16| u8::from(count > 4) + u8::from(count > 8 && axes < 5);
+        let base = [10, 24, 40, 60, 90, 140][axes - 1];
+        LatticeCover {
+            lattice: self.lattice.clone(),
+            metric: self.metric.clone(),
+            gauge,
+            unit,
+            blocks: model.iter().map(halvings).collect(),
+            model,
+            neighbours: base * (2 + derivatives.min(7) as usize) / 2,
+            partition: Partition::default(),
+        }
+    }
+
+    /// `each` is about the nanoseconds that a point takes, and `all` those for the whole cover.
+    fn refine(
+        &self,
+        witness: LatticeCover,
+        each: f64,
+        all: f64,
+        goal: Option<f64>,
+    ) -> Option<Fact> {
+        let effort = self.budget.effort();
+        let evaluations = ((all * effort / each) as usize).min(1 << 22);
+        let tolerance = [0.002, 0.005, 0.015][self.metric.len().min(3) - 1] / effort.sqrt();
+        let fact =
+            witness.refine(self.problem, Refinement { tolerance, goal, evaluations }, self.budget);
+        fact.ok()
+    }
+
+    fn with_kernel(&self, bits: u32, unit: i32, goal: Option<f64>) -> Option<Fact> {
+        let witness = self.witness(Gauge::Kernel { bits }, unit, self.derivatives);
+        let size = witness.neighbours as f64;
+        if bits == BINARY64 {
+            let all = if self.is_rough { 8e8 } else { 6e8 };
+            return self.refine(witness, 300.0 + 4.0 * size + 0.1 * size * size, all, goal);
+        }
+        self.refine(witness, size * (80.0 + 0.15 * size) * wide_cost(bits), 3e9, goal)
+    }
+
+    fn with_power_law(&self, goal: Option<f64>) -> Option<Fact> {
+        let order = self.order.clone()?;
+        let degree = order.floor()?.to_u32()?;
+        let mut witness = self.witness(Gauge::PowerLaw { order }, 0, degree);
+        let seen = witness.glance(self.problem, self.budget).filter(|seen| seen.is_normal())?;
+        witness.unit = seen.log2().round() as i32;
+        let size = witness.neighbours as f64;
+        self.refine(witness, 300.0 + 8.0 * size + 0.08 * size * size, 6e8, goal)
+    }
+
+    /// With the kernel itself, where that is affordable.
+    fn with_more_bits(&self, goal: Option<f64>) -> Option<Fact> {
+        if self.metric.len() > 2 + usize::from(self.order.is_none()) {
+            return None;
+        }
+        let Estimate { log_error, log_zoom } = self.estimate;
+        let order = f64::from(self.derivatives) + 0.5;
+        let mut unit = (log_error - order * f64::from(log_zoom)) as i32;
+        let bits = |unit: i32| (40 - 2 * unit).max(64) as u32;
+        for _ in 0..6 {
+            if bits(unit) > MOST_BITS / 16 {
+                return None;
+            }
+            let witness = self.witness(Gauge::Kernel { bits: bits(unit) }, unit, self.derivatives);
+            let seen = witness.glance(self.problem, self.budget).filter(|seen| seen.is_normal())?;
+            unit += seen.log2().round() as i32;
+            if seen > 1e-3 {
+                break;
+            }
+        }
+        self.with_kernel(bits(unit), unit, goal)
+    }
+}
