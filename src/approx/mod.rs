@@ -4,6 +4,7 @@
 
 mod budget;
 mod cholesky;
+mod eigenvectors;
 mod inverse;
 mod leading;
 mod optimise;
@@ -11,6 +12,7 @@ mod pivoted;
 
 pub use budget::Budget;
 pub use cholesky::Cholesky;
+pub use eigenvectors::{eigenvectors, top_pair};
 pub use inverse::{Inverse, cholesky_in_place};
 pub use leading::{Leading, Pairs};
 pub use optimise::minimise;

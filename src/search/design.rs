@@ -6,10 +6,10 @@
 use faer::Mat;
 
 use super::Budget;
+use super::descent::move_points;
 use super::grid::{line, product_grid, select};
 use super::soft_maximum::Trial;
 use super::survey::Survey;
-use crate::approx::minimise;
 
 /// The sharpness and the number of evaluations of each stage on the coarse grid.
 const EARLY_STAGES: [(i32, f64); 2] = [(2, 40.0), (6, 40.0)];
@@ -52,37 +52,19 @@ impl<'a> Search<'a> {
         Trial::new(&*self.survey.landscape, points.as_ref(), self.budget).squares(probes)
     }
 
-    /// Moves the points. A unit of each variable is about one gap between them.
     fn descend(
         &self,
         points: &mut Mat<f64>,
         probes: &Mat<f64>,
         (sharpness, evaluations): (i32, f64),
     ) {
-        let (count, axes) = points.shape();
-        let gaps = |i: usize| self.survey.resolution.count(i / count);
-        let unpack = |flat: &[f64]| {
-            Mat::from_fn(count, axes, |i, axis| flat[axis * count + i] / gaps(axis * count))
+        let objective = |points: &Mat<f64>| {
+            Trial::new(&*self.survey.landscape, points.as_ref(), self.budget)
+                .soft_maximum(probes, sharpness)
         };
-        let mut flat: Vec<f64> =
-            (0..count * axes).map(|i| points[(i % count, i / count)] * gaps(i)).collect();
-        let objective = |flat: &[f64]| {
-            let points = (!self.budget.is_over()).then(|| unpack(flat))?;
-            let trial = Trial::new(&*self.survey.landscape, points.as_ref(), self.budget);
-            let (value, gradient) = trial.soft_maximum(probes, sharpness);
-            Some((
-                value,
-                (0..flat.len()).map(|i| gradient[(i % count, i / count)] / gaps(i)).collect(),
-            ))
-        };
-        minimise(
-            &mut flat,
-            |i| 0.0..=gaps(i),
-            0.2,
-            (evaluations * self.pace).ceil() as usize,
-            objective,
-        );
-        *points = unpack(&flat);
+        let (gaps, evaluations) =
+            (|axis| self.survey.resolution.count(axis), evaluations * self.pace);
+        move_points(points, gaps, evaluations.ceil() as usize, self.budget, objective);
     }
 
     /// P-greedy, or on a line the best of that and some evenly spread designs.

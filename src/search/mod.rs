@@ -1,10 +1,12 @@
 //! Proposes witnesses. Nothing here is trusted.
 
+mod descent;
 mod design;
 mod grid;
 mod landscape;
 mod lattice;
 mod layout;
+mod mean_square;
 mod measure;
 pub mod neurons;
 mod resolution;
@@ -16,5 +18,6 @@ mod survey;
 
 pub use crate::approx::Budget;
 pub use lattice::{bound_lattice, bound_scale_free};
+pub use mean_square::{bound_l2_design, bound_l2_points, bound_l2_width};
 pub use sup_norm::{bound_design, bound_points, bound_width};
 pub(crate) use survey::wide_cost;

@@ -15,6 +15,7 @@
 //!   for what no search finds, such as a noise floor.
 
 mod lattice;
+mod mean_square;
 mod neurons;
 mod spectral_tail;
 mod sup_norm;
@@ -34,6 +35,8 @@ pub(super) const SOURCES: &[(Cost, Source)] = &[
     (Cost::Costly, neurons::greedy),
     (Cost::Costly, neurons::shapes),
     (Cost::Costly, lattice::find),
+    (Cost::Cheap, mean_square::spectral_density),
+    (Cost::Costly, mean_square::operator),
     (Cost::Costly, sup_norm::design),
     (Cost::Costly, sup_norm::eigenvalue_tail),
 ];

@@ -1,0 +1,115 @@
+//! Eigenvectors of positive semidefinite matrices: all of them at any precision, or the first.
+
+use faer::{Mat, MatRef, Side};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rug::Float;
+
+use super::{Budget, Inverse, Scalar};
+use crate::number::{Matrix, Shape, Wide, column, simd};
+
+/// Rows V that are orthonormal to about binary64's accuracy and make VAVᵀ diagonal, the largest first.
+/// In more bits, entries off the diagonal are small beside their own two eigenvalues, however tiny.
+pub fn eigenvectors(matrix: &Matrix, budget: &Budget) -> Option<Matrix> {
+    match matrix {
+        Matrix::Double(a) => {
+            let eigen = a.is_all_finite().then(|| a.self_adjoint_eigen(Side::Lower).ok())??;
+            Some(Matrix::Double(eigen.U().reverse_cols().transpose().to_owned()))
+        }
+        Matrix::Wide(a) => graded_eigenvectors(a, budget),
+    }
+}
+
+/// If WAWᵀ = I, rotations that make W's rows orthogonal keep that, and the rows are then eigenvectors.
+/// With each row's exponent set aside, binary64 can find the rotations.
+fn graded_eigenvectors(matrix: &Wide, budget: &Budget) -> Option<Matrix> {
+    let (size, bits) = (matrix.rows(), matrix.bits());
+    let ridge = Float::with_val(bits, 256 * size) >> bits;
+    let raised =
+        |i, j| if i == j { ridge.clone() + &matrix[(i, j)] } else { matrix[(i, j)].clone() };
+    let whitening = Inverse::new(&Matrix::from_fn(size, size, bits, raised), budget).factor;
+    let Matrix::Wide(wide) = &whitening else { return None };
+    let exponent = |i| wide.row(i).iter().filter_map(Float::get_exp).max();
+    let exponents: Vec<i32> = (0..wide.rows()).map(exponent).collect::<Option<_>>()?;
+    if exponents.len() < size {
+        return None;
+    }
+    // Each row is followed by its coefficients in the first rows.
+    let start = whitening.shifted(|i, _| exponents[i]);
+    let unit = |i| (0..size).map(move |j| f64::from(u8::from(i == j)));
+    let mut rows: Vec<Vec<f64>> =
+        (0..size).map(|i| start.row(i).iter().copied().chain(unit(i)).collect()).collect();
+    for _ in 0..30 {
+        if budget.is_over() || !simd::vectorised(|| sweep(&mut rows, &exponents)) {
+            break;
+        }
+    }
+    let norm = |i: usize| simd::dot(&rows[i][..size], &rows[i][..size]).sqrt();
+    let norms: Vec<f64> = (0..size).map(norm).collect();
+    let height = |i: usize| norms[i].log2() + f64::from(exponents[i]);
+    let mut order: Vec<usize> = (0..size).collect();
+    order.sort_by(|&a, &b| height(a).total_cmp(&height(b)));
+    let mixing = Mat::from_fn(size, size, |i, j| rows[order[i]][size + j] / norms[order[i]]);
+    let scaled = Matrix::from_fn(size, size, bits, |i, j| wide[(i, j)].clone() >> exponents[i]);
+    Some(Matrix::from_double(mixing, bits).times(&scaled, Shape::Full))
+}
+
+/// Jacobi's rotation for each pair of rows, where row i stands for 2^`exponents[i]` times itself.
+/// Returns whether any pair was not yet orthogonal.
+#[inline(always)]
+fn sweep(rows: &mut [Vec<f64>], exponents: &[i32]) -> bool {
+    let (size, mut has_turned) = (rows.len(), false);
+    for (i, j) in (0..size).flat_map(|j| (0..j).map(move |i| (i, j))) {
+        let pair = if exponents[i] <= exponents[j] { [i, j] } else { [j, i] };
+        let ratio = (-2.0 * f64::from(exponents[pair[1]] - exponents[pair[0]])).exp2();
+        let Ok([short, long]) = rows.get_disjoint_mut(pair) else { continue };
+        let dot = |a: &[f64], b: &[f64]| simd::dot(&a[..size], &b[..size]);
+        let (small, large, mixed) = (dot(short, short), dot(long, long), dot(short, long));
+        if mixed.abs() <= 2e-15 * (small * large).sqrt() {
+            continue;
+        }
+        has_turned = true;
+        let gap = (large - ratio * small) / (2.0 * mixed);
+        let tangent = gap.signum() / (gap.abs() + (ratio + gap * gap).sqrt());
+        let cosine = (1.0 + ratio * tangent * tangent).sqrt().recip();
+        for (a, b) in short.iter_mut().zip(long.iter_mut()) {
+            (*a, *b) = (cosine * (*a - tangent * *b), cosine * (ratio * tangent * *a + *b));
+        }
+    }
+    has_turned
+}
+
+/// The largest eigenvalue of a symmetric matrix and its vector, by at most `steps` of Lanczos's method.
+pub fn top_pair(matrix: MatRef<f64>, steps: usize) -> Option<(f64, Vec<f64>)> {
+    let size = matrix.nrows();
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let mut next: Vec<f64> = (0..size).map(|_| random.random_range(-1.0..1.0)).collect();
+    let (mut basis, mut images): (Vec<Vec<f64>>, Vec<Vec<f64>>) = (Vec::new(), Vec::new());
+    while basis.len() < steps.min(size) {
+        let before = simd::dot(&next, &next).sqrt();
+        for earlier in basis.iter().chain(&basis) {
+            let overlap = simd::dot(earlier, &next);
+            f64::subtract_multiple(&mut next, &overlap, earlier);
+        }
+        let norm = simd::dot(&next, &next).sqrt();
+        if !norm.is_normal() || norm < 1e-13 * before {
+            break;
+        }
+        let vector: Vec<f64> = next.iter().map(|entry| entry / norm).collect();
+        next = simd::vectorised(
+            #[inline(always)]
+            || (0..size).map(|j| simd::dot(column(matrix, j), &vector)).collect(),
+        );
+        basis.push(vector);
+        images.push(next.clone());
+    }
+    let projected = Mat::from_fn(basis.len(), basis.len(), |i, j| simd::dot(&basis[i], &images[j]));
+    let eigen =
+        projected.is_all_finite().then(|| projected.self_adjoint_eigen(Side::Lower).ok())??;
+    let last = basis.len().checked_sub(1)?;
+    let mut vector = vec![0.0; size];
+    for (direction, weight) in basis.iter().zip(eigen.U().col(last).iter()) {
+        f64::subtract_multiple(&mut vector, &-weight, direction);
+    }
+    Some((eigen.S()[last], vector))
+}

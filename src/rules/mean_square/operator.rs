@@ -1,0 +1,207 @@
+//! A finite enclosure of the kernel's integral operator on the unit cube.
+//!
+//! Up to a constant within `variance`, the kernel is a *listed* part plus *sharp* parts. An interpolation
+//! I misses at most ρ‖f‖ of each f of the listed part, in L2. The squares of all modes of f sum to
+//! ‖If‖² within a factor 1 ± η, and those that are omitted sum to at most β‖f‖². The sharp parts'
+//! operators have norms that sum to at most γ.
+//!
+//! **Statement.** With λⱼ the eigenvalues of the modes' Gram matrix, from j = 0, width(j) lies between
+//! √(λⱼ/(1 + η)) − ρ and √((λⱼ + β)/(1 − η) + γ) + ρ, times the root of the constant.
+//!
+//! **Proof.** The width is a singular value of the embedding in L2. Changing an operator by ρ moves each
+//! by at most ρ, and adding a semidefinite operator raises each eigenvalue by at most its norm (Weyl).
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::diagonal::{eigenvalues, sorted};
+use super::{nystrom, separated};
+use crate::approx::Budget;
+use crate::kernel::{Points, SharpPart, UnitKernel};
+use crate::number::{BINARY64, Ball, Normed};
+use crate::problem::{Norm, Problem};
+use crate::rules::fact::{Claim, require};
+use crate::rules::{Fact, MOST_BITS, Refusal, Side, Step};
+
+/// The most entries of a matrix, times their bits.
+const LARGEST_MATRIX: usize = 1 << 32;
+
+/// Where the modes come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// Products of each axis's eigenfunctions, for a product kernel.
+    Product,
+    /// The same for a sum of Gaussians that is close to the kernel in Löwner's order.
+    Mixture,
+    /// Values on a product grid, for any kernel.
+    Grid,
+}
+
+/// How finely to enclose an operator. Any choice gives a true bound.
+#[derive(Clone, Copy, Debug)]
+pub struct Mesh {
+    /// Where the modes come from.
+    pub basis: Basis,
+    /// The working precision.
+    pub bits: u32,
+    /// The binary exponent of about the error, in the problem's units.
+    pub level: i32,
+    /// The enclosure aims at 2^−this of that.
+    pub depth: i32,
+    /// The most nodes on an axis.
+    pub nodes: usize,
+    /// The most modes.
+    pub modes: usize,
+}
+
+/// Linear functionals on the space of the listed part.
+pub(super) trait Modes: Sync {
+    /// Their number.
+    fn count(&self) -> usize;
+
+    /// Sets of modes. The Gram matrix is within the largest error of theirs of being block diagonal.
+    fn classes(&self) -> Vec<Vec<usize>> {
+        vec![(0..self.count()).collect()]
+    }
+
+    /// The Gram matrix of some modes.
+    fn gram(&self, modes: &[usize]) -> Normed;
+
+    /// The modes of K_t for each point t, as a column.
+    fn cross(&self, points: &Points) -> Normed;
+}
+
+/// See the [module](self). All bounds are upper ends.
+pub struct Operator {
+    pub(super) modes: Box<dyn Modes>,
+    /// The listed part: kernels with their weights.
+    pub(super) terms: Vec<(f64, Arc<dyn UnitKernel>)>,
+    pub(super) sharp: Vec<SharpPart>,
+    /// Bounds the sum over the axes of each listed kernel's slope, if that is known.
+    pub(super) steepness: Ball,
+    /// ρ.
+    pub(super) interpolation: Ball,
+    /// η.
+    pub(super) defect: Ball,
+    /// β.
+    pub(super) omitted: Ball,
+    /// Encloses the constant.
+    pub(super) variance: Ball,
+    /// The radius, times the root of the measure of the domain.
+    pub(super) scale: Ball,
+    /// Whether it holds for the side that it was not built for too.
+    pub(super) is_two_sided: bool,
+}
+
+/// Encloses the norm of the constant 1.
+pub fn root_measure(problem: &Problem) -> Ball {
+    match problem.norm() {
+        Norm::L2 => problem.domain().volume().enclose(64).sqrt(),
+        _ => Ball::new(1, 64),
+    }
+}
+
+/// The factor from a root mean square for radius 1 to an error of the problem, which is in L2 or rms.
+pub(super) fn mean_square_scale(problem: &Problem) -> Result<Ball, Refusal> {
+    require(problem.norm() != Norm::Sup, "the norm L2 or rms")?;
+    Ok(problem.radius().ok_or(Refusal("a known radius"))?.enclose(64) * root_measure(problem))
+}
+
+/// The facts for those sides of a bracket that are known. `step` gives the witness for a side.
+pub(super) fn facts(
+    problem: &Problem,
+    claims: impl IntoIterator<Item = Claim>,
+    step: impl Fn(Side) -> Step,
+) -> Vec<Fact> {
+    let fact = |claim: Claim| {
+        let step = step(claim.side);
+        Fact::new(problem, claim, step, Vec::new())
+    };
+    claims.into_iter().map(fact).collect()
+}
+
+impl Mesh {
+    pub(super) fn check(&self) -> Result<(), Refusal> {
+        let fits = |size: usize| size >= 2 && size <= (LARGEST_MATRIX / self.bits as usize).isqrt();
+        require((BINARY64..=MOST_BITS).contains(&self.bits), "a precision within the limit")?;
+        require(
+            fits(self.nodes) && fits(self.modes),
+            "numbers of nodes and modes within the limit",
+        )?;
+        require(
+            self.level.unsigned_abs() <= 1 << 24 && (1..=64).contains(&self.depth),
+            "a level within the limit",
+        )
+    }
+
+    /// The error to aim at, for a kernel that is the problem's over `variance`.
+    pub(super) fn aim(&self, scale: &Ball, variance: &Ball) -> Ball {
+        (scale * variance.with_bits(64).sqrt()).recip().times_power_of_two(self.level - self.depth)
+    }
+}
+
+impl Operator {
+    /// Encloses the problem's operator, for bounds on one side at least.
+    pub fn new(
+        problem: &Problem,
+        mesh: &Mesh,
+        side: Side,
+        budget: &Budget,
+    ) -> Result<Operator, Refusal> {
+        mesh.check()?;
+        let scale = mean_square_scale(problem)?;
+        match mesh.basis {
+            Basis::Product => separated::product(problem, mesh, scale, budget)?.operator(mesh),
+            Basis::Mixture => {
+                separated::mixture(problem, mesh, scale, side, budget)?.operator(mesh)
+            }
+            Basis::Grid => nystrom::operator(problem, mesh, scale),
+        }
+    }
+
+    /// The working precision.
+    pub fn bits(&self) -> u32 {
+        self.terms[0].1.bits()
+    }
+
+    /// The sides for which it holds, given the one that it was built for.
+    pub(super) fn sides(&self, side: Side) -> Vec<Side> {
+        if self.is_two_sided { vec![side, side.opposite()] } else { vec![side] }
+    }
+
+    /// γ.
+    pub(super) fn sharp_norm(&self) -> Ball {
+        self.sharp.iter().fold(Ball::new(0, 64), |sum, part| sum + &part.norm)
+    }
+
+    /// An upper bound on an error of the problem, from one on an eigenvalue for the listed modes. The
+    /// sharp parts add `sharp` to its square.
+    pub(super) fn upper_error(&self, eigenvalue: &Ball, sharp: Ball) -> Ball {
+        let listed =
+            (eigenvalue.upper_end().positive_part() + &self.omitted) / (1.0 - &self.defect);
+        let square = (listed + sharp).positive_part();
+        (square.sqrt() + &self.interpolation) * self.variance.sqrt() * &self.scale
+    }
+
+    /// The same from below, where the sharp parts take `sharp` away.
+    pub(super) fn lower_error(&self, eigenvalue: &Ball, sharp: Ball) -> Ball {
+        let square = (eigenvalue.lower_end() / (1.0 + &self.defect) - sharp).positive_part();
+        (square.sqrt() - &self.interpolation).positive_part() * self.variance.sqrt() * &self.scale
+    }
+
+    /// Encloses width(`count`).
+    pub(super) fn width(&self, count: usize, budget: &Budget) -> Option<Ball> {
+        let block = |class: &Vec<usize>| eigenvalues(&self.modes.gram(class), budget);
+        let blocks: Vec<_> = self.modes.classes().par_iter().map(block).collect::<Option<_>>()?;
+        let zero = Ball::new(0, 64);
+        let value = sorted(&blocks.concat())?.get(count).unwrap_or(&zero).clone();
+        Some(self.lower_error(&value, zero).hull(&self.upper_error(&value, self.sharp_norm())))
+    }
+
+    /// Roughly, a multiple of the eigenfunction with this index at each point, in one dimension.
+    pub fn eigenfunction(&self, index: usize, points: &Points) -> Option<Vec<rug::Float>> {
+        let cross = (index < self.modes.count()).then(|| self.modes.cross(points).values)?;
+        Some((0..points.count()).map(|j| cross.get(index, j)).collect())
+    }
+}

@@ -1,0 +1,101 @@
+//! The width in L2, from both sides.
+//!
+//! **Statement.** width(k) is the radius times the root of eigenvalue k, from 0, of the kernel's integral
+//! operator. It is enclosed [through the modes](super::operator), or for a product kernel
+//! [from the eigenvalues of the axes](super::products).
+//!
+//! **Proof.** Between Hilbert spaces, Gelfand's widths are the singular values (Courant and Fischer).
+
+use rug::Integer;
+
+use super::operator::{Basis, Mesh, Operator, facts, mean_square_scale};
+use super::products::{green_ladders, ladder, ranked_product};
+use super::separated::{Factored, for_each_axis};
+use crate::approx::Budget;
+use crate::number::Ball;
+use crate::problem::{Count, Problem, Quantity};
+use crate::rules::fact::{Claim, Rule};
+use crate::rules::{Fact, Refusal, Side};
+
+/// The pairs of eigenvalues that are multiplied, for each mode that the mesh allows.
+const PAIRS_PER_MODE: usize = 1 << 11;
+
+/// The argument of the width, and how finely to enclose the operator.
+#[derive(Clone, Debug)]
+pub struct OperatorWidth {
+    /// The number of functionals.
+    pub count: Integer,
+    /// The enclosure.
+    pub mesh: Mesh,
+    /// The end to prove.
+    pub side: Side,
+}
+
+impl OperatorWidth {
+    /// The bound on its side, and that on the other if the same work gives it.
+    pub fn bracket(&self, problem: &Problem, budget: &Budget) -> Result<Vec<Fact>, Refusal> {
+        let step = |side| OperatorWidth { side, ..self.clone() }.into();
+        Ok(facts(problem, self.claims(problem, budget)?, step))
+    }
+
+    fn by_axes(
+        &self,
+        problem: &Problem,
+        rank: u128,
+        budget: &Budget,
+    ) -> Result<Vec<(Side, Ball)>, Refusal> {
+        self.mesh.check()?;
+        let scale = mean_square_scale(problem)?;
+        let factored = Factored::new(problem, &self.mesh, &scale)?;
+        let (factors, sides) = (&factored.factors, [Side::Lower, Side::Upper]);
+        let ladders = |axis: usize| {
+            let [lower, upper] = match factors[axis].green() {
+                Some(green) => green_ladders(&green, rank, factors.len() == 1),
+                None => {
+                    let values =
+                        factored.nodal_line(axis, &self.mesh, budget)?.singular_values()?;
+                    let counts = || (1..values.len()).map(|_| 1).chain([u128::MAX]);
+                    sides.map(|side| ladder(values.iter().cloned().zip(counts()), side))
+                }
+            };
+            Some([lower?, upper?])
+        };
+        let ladders =
+            for_each_axis(factors.len(), |a, b| factors[a].is_like(&factors[b]), ladders)?;
+        let scale = scale * factored.kernel.amplitude().with_bits(64).sqrt();
+        let bound = |end: usize| {
+            let axes: Vec<_> = ladders.iter().map(|ladders| &ladders[end]).collect();
+            let root = ranked_product(&axes, rank, sides[end], self.mesh.modes * PAIRS_PER_MODE);
+            (sides[end], (root * &scale).with_bits(64))
+        };
+        let (lower, upper) = rayon::join(|| bound(0), || bound(1));
+        Ok(vec![lower, upper])
+    }
+
+    fn claims(&self, problem: &Problem, budget: &Budget) -> Result<Vec<Claim>, Refusal> {
+        let rank = self.count.to_u128().filter(|rank| rank >> 120 == 0);
+        let rank = rank.ok_or(Refusal("a count within the limit"))?;
+        let bounds = if self.mesh.basis == Basis::Product {
+            self.by_axes(problem, rank, budget)?
+        } else {
+            let operator = Operator::new(problem, &self.mesh, self.side, budget)?;
+            let width = operator.width(rank.try_into().unwrap_or(usize::MAX), budget);
+            let width = width.ok_or(Refusal("verified eigenvalues"))?;
+            operator.sides(self.side).into_iter().map(|side| (side, width.clone())).collect()
+        };
+        let quantity = || Quantity::Width(Count::Known(self.count.clone()));
+        let claim = |(side, bound)| Claim::from_ball(quantity(), side, &bound).ok();
+        Ok(bounds.into_iter().filter_map(claim).collect())
+    }
+}
+
+impl Rule for OperatorWidth {
+    fn conclude(&self, problem: &Problem, _: &[Fact], budget: &Budget) -> Result<Claim, Refusal> {
+        let mut claims = self.claims(problem, budget)?.into_iter();
+        claims.find(|claim| claim.side == self.side).ok_or(Refusal("verified eigenvalues"))
+    }
+
+    fn reason(&self, _: &[Fact]) -> String {
+        "operator eigenvalue".to_owned()
+    }
+}
