@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::{Decision, End, Engine, Interval, Verdict};
 use crate::expr::{Expr, Real};
-use crate::problem::{Assertion, Combination, Problem, Quantity, Relation, Samples};
+use crate::problem::{Assertion, Combination, Problem, Quantity, Samples};
 use crate::rules::{ClosedForm, Condition, Order, Side};
 
 /// The multiples of the effort with which a claim is tried again.
@@ -58,12 +58,6 @@ fn verdict(problem: &Problem, claim: &Assertion, difference: &Interval) -> Verdi
     }
 }
 
-/// Whether a condition holds for every value that symbols can have.
-fn is_idle(condition: &Condition) -> bool {
-    matches!(condition.relation, Relation::AtLeast | Relation::Greater)
-        && condition.limit == 0.into()
-}
-
 /// The interval that more effort on some sides might give. Nothing is proved by it.
 fn hoped(mut interval: Interval, sides: &[Side]) -> Interval {
     for side in sides {
@@ -114,7 +108,7 @@ impl Engine {
     ) -> Verdict {
         let combined = self.combine(difference, |interval| hoped(interval, improved));
         let whole_line = Interval { lower: End::MinusInfinity, upper: End::Infinity };
-        let is_general = combined.valid_for().iter().all(is_idle);
+        let is_general = combined.valid_for().iter().all(Condition::is_idle);
         verdict(self.problem(), claim, if is_general { &combined.interval } else { &whole_line })
     }
 

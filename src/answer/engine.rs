@@ -13,9 +13,9 @@ use crate::problem::{Combination, Problem, Quantity, Query, Samples};
 use crate::rules::{Fact, Side};
 
 /// The significant digits to which closed forms are proved, unless more are asked for.
-const LEAST_DIGITS: u32 = 40;
+const DEFAULT_DIGITS: u32 = 4;
 /// The most that they are proved to.
-const MOST_DIGITS: u32 = 19_000;
+const MOST_DIGITS: u32 = 16_000;
 
 /// Answers queries about one problem. What it proves for one query serves all later ones.
 pub struct Engine {
@@ -32,7 +32,7 @@ impl Engine {
         Engine {
             problem: problem.clone(),
             budget: Budget::default(),
-            digits: LEAST_DIGITS,
+            digits: DEFAULT_DIGITS,
             closed_forms: true,
             knowledge: Knowledge::default(),
         }
@@ -44,9 +44,9 @@ impl Engine {
         Engine { budget, ..self }
     }
 
-    /// Proves closed forms to this many significant digits.
+    /// Proves closed forms to this many significant digits, up to 16,000.
     pub fn with_digits(self, digits: u32) -> Engine {
-        Engine { digits, knowledge: Knowledge::default(), ..self }
+        Engine { digits: digits.clamp(1, MOST_DIGITS), knowledge: Knowledge::default(), ..self }
     }
 
     /// Uses the general rules alone, so that the closed forms can test them.
@@ -117,12 +117,9 @@ impl Engine {
             knowledge: &self.knowledge,
             budget: &self.budget,
             depth: Depth::Known,
-            closed_forms: self.closed_forms.then(|| self.bits()),
+            digits: self.digits,
+closed_forms: self.closed_forms,
         }
-    }
-
-    fn bits(&self) -> u32 {
-        bits_for(self.digits.clamp(LEAST_DIGITS, MOST_DIGITS))
     }
 
     /// Does the costly work on some sides of some quantities, at a multiple of the effort. The errors
@@ -175,7 +172,7 @@ impl Engine {
         let intervals = intervals.map(|x| if x.lower == x.upper { x } else { adjust(x) });
         let names = all.quantities().iter().map(|(name, _)| name.as_str());
         let values: Vec<_> = names.zip(intervals).collect();
-        let interval = Interval::of(all.formula(), &values, self.bits());
+        let interval = Interval::of(all.formula(), &values, bits_for(self.digits));
         let are_counts = parts.iter().all(|part| part.quantity().is_count());
         Combined { interval: if are_counts { interval.counted() } else { interval }, parts }
     }

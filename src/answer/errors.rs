@@ -1,5 +1,6 @@
 //! One side of one quantity: the best of the closed forms, the sources and the related errors.
 
+use super::interval::bits_for;
 use super::knowledge::{Knowledge, Task, is_tighter};
 use super::sources::{Cost, Request, SOURCES};
 use super::{counts, formulas};
@@ -30,8 +31,8 @@ pub(super) struct Solver<'a> {
     pub knowledge: &'a Knowledge,
     pub budget: &'a Budget,
     pub depth: Depth,
-    /// The precision of closed forms, unless they are switched off.
-    pub closed_forms: Option<u32>,
+    pub digits: u32,
+    pub closed_forms: bool,
 }
 
 /// The search for one bound, with the best so far.
@@ -67,8 +68,8 @@ impl<'a> Solver<'a> {
 
     /// The closed form, if there is one and they are switched on.
     pub fn closed_form(self, problem: &Problem, quantity: &Quantity, side: Side) -> Option<Fact> {
-        let step = ClosedForm { quantity: quantity.clone(), side, bits: self.closed_forms? };
-        self.derive(problem, step, Vec::new())
+        let step = ClosedForm { quantity: quantity.clone(), side, bits: bits_for(self.digits) };
+        self.closed_forms.then(|| self.derive(problem, step, Vec::new()))?
     }
 
     /// What `fact` says of a quantity of a problem, if anything.

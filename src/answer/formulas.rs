@@ -1,8 +1,8 @@
 //! Bounds with symbols.
 
 use super::errors::{Solver, noiseless};
-use crate::problem::{Problem, Quantity, Samples};
-use crate::rules::{Fact, Side, Trivial, TwoStages};
+use crate::problem::{Norm, Problem, Quantity, Samples};
+use crate::rules::{Fact, Rate, Shortening, Side, Trivial, TwoStages};
 
 /// The problem with radius 1 from which an error follows, if the radius is its only symbol.
 fn with_unit_radius(problem: &Problem, quantity: &Quantity, side: Side) -> Option<Problem> {
@@ -15,18 +15,27 @@ fn with_unit_radius(problem: &Problem, quantity: &Quantity, side: Side) -> Optio
 
 /// The first formula that a rule gives, for the quantity or for one that bounds it.
 pub(super) fn bound(solver: Solver, problem: &Problem, quantity: &Quantity, side: Side) -> Fact {
-    let scaled = |unit| solver.carry(solver.bound(&unit, quantity, side, None), problem, quantity);
+    let scaled = |unit| {
+let fact = solver.bound(&unit, quantity, side, None);
+let short = solver.derive(&unit, Shortening { digits: solver.digits }, vec![fact.clone()]);
+solver.carry(short.unwrap_or(fact), problem, quantity)
+};
     let by_rule = |source: &Quantity| {
         let keeps_noise = quantity.counts_noise() || quantity.is_count();
         let origin = if keeps_noise { problem.clone() } else { noiseless(problem) };
-        let fact = solver.carry(solver.closed_form(&origin, source, side)?, &origin, quantity)?;
-        solver.carry(fact, problem, quantity)
+        let fact = solver.closed_form(&origin, source, side).or_else(|| {
+            solver.derive(&origin, Rate { quantity: source.clone(), side }, Vec::new())
+        })?;
+        solver.carry(solver.carry(fact, &origin, quantity)?, problem, quantity)
     };
     with_unit_radius(problem, quantity, side)
         .and_then(scaled)
-        .or_else(|| solver.closed_form(problem, quantity, side))
+        .or_else(|| by_rule(quantity))
         .or_else(|| related(quantity, side).iter().find_map(by_rule))
-        .or_else(|| by_stages(solver, problem, quantity).filter(|_| side == Side::Upper))
+        .or_else(|| match side {
+            Side::Lower => by_mean_square(solver, problem, quantity),
+            Side::Upper => by_stages(solver, problem, quantity),
+        })
         .unwrap_or_else(|| Trivial::about(problem, quantity, side))
 }
 
@@ -51,4 +60,10 @@ fn by_stages(solver: Solver, problem: &Problem, quantity: &Quantity) -> Option<F
     let stages = [Quantity::E1(neurons.clone()), Quantity::E2(samples.clone())];
     let premises = stages.map(|error| solver.side(problem, &error, Side::Upper, None));
     solver.derive(problem, TwoStages, premises.into())
+}
+
+/// A lower bound in the sup norm from a formula for rms.
+fn by_mean_square(solver: Solver, problem: &Problem, quantity: &Quantity) -> Option<Fact> {
+    let in_rms = (problem.norm() == Norm::Sup).then(|| problem.clone().with_norm(Norm::Rms))?;
+    solver.carry(solver.closed_form(&in_rms, quantity, Side::Lower)?, problem, quantity)
 }

@@ -28,9 +28,9 @@ pub struct Interval {
     pub upper: End,
 }
 
-/// The bits that hold `digits` digits, with plenty to spare.
+/// The bits that hold `digits` digits, and 40 more for comparisons and cancellation.
 pub(super) fn bits_for(digits: u32) -> u32 {
-    digits.saturating_mul(10) / 3 + 64
+    digits.saturating_add(40).saturating_mul(10) / 3
 }
 
 impl End {

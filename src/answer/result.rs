@@ -192,7 +192,8 @@ fn conditions(brackets: &[Bracket]) -> Vec<Condition> {
             None => all.push(condition.clone()),
         }
     }
-    all
+    let is_restricted = |subject| all.iter().any(|c| c.subject == subject && !c.is_idle());
+    all.iter().filter(|c| !(c.is_idle() && is_restricted(c.subject.clone()))).cloned().collect()
 }
 
 /// The design of the fact, or else of its last premise that is an upper bound and has one.

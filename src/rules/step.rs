@@ -41,6 +41,8 @@ steps! {
     OperatorDesign,
     OperatorWidth,
     SpectralDensity,
+    Rate,
+    Shortening,
     SpectralTail,
     Transfer,
     Trivial,

@@ -38,6 +38,11 @@ impl Condition {
         Condition { subject: subject.into(), relation, limit: limit.into() }
     }
 
+    /// Whether it only says that a count is at least 0, or that an error is above 0.
+    pub(crate) fn is_idle(&self) -> bool {
+        matches!(self.relation, Relation::AtLeast | Relation::Greater) && self.limit == 0.into()
+    }
+
     /// Whether the two differ only in their limits, and those can be compared.
     pub(crate) fn is_like(&self, other: &Condition) -> bool {
         self.subject == other.subject

@@ -17,6 +17,7 @@
 mod lattice;
 mod mean_square;
 mod neurons;
+mod rate;
 mod spectral_tail;
 mod sup_norm;
 
@@ -37,6 +38,7 @@ pub(super) const SOURCES: &[(Cost, Source)] = &[
     (Cost::Costly, lattice::find),
     (Cost::Cheap, mean_square::spectral_density),
     (Cost::Costly, mean_square::operator),
+    (Cost::Cheap, rate::find),
     (Cost::Costly, sup_norm::design),
     (Cost::Costly, sup_norm::eigenvalue_tail),
 ];

@@ -1,0 +1,153 @@
+//! Formulas for the width from below, for e2 from above, and for k(ε) from both sides.
+//!
+//! **Statement.** Those of power.rs for Matérn and Sobolev kernels, and of gaussian.rs, in any
+//! dimension and norm. Each is for the box whose axes are divided by the kernel's lengths. The
+//! constants are rounded outward to a few digits. Lower bounds hold with noise too.
+//!
+//! **Proof.** In docs/rules/formulas.md.
+
+mod gaussian;
+mod power;
+
+use faer::Mat;
+use rug::Integer;
+
+use self::gaussian::Gaussian;
+use self::power::Power;
+use super::fact::{Claim, MOST_LISTED_POINTS, Rule, require};
+use super::transfer::norm_factor;
+use super::{Condition, Fact, Refusal, Side, Value};
+use crate::approx::Budget;
+use crate::expr::{Expr, Real};
+use crate::kernel::{Kernel, Length};
+use crate::number::{Ball, Rounding, round_to_digits};
+use crate::problem::{Design, Norm, Problem, Quantity, Relation, Samples};
+
+/// The precision at which constants are enclosed.
+const BITS: u32 = 64;
+/// The significant digits to which they are rounded.
+const DIGITS: u32 = 4;
+
+/// One side of the width, of e2 or of k(ε), as a formula or as its value.
+#[derive(Clone, Debug)]
+pub struct Rate {
+    /// What is bounded. It may have symbols.
+    pub quantity: Quantity,
+    /// From which side.
+    pub side: Side,
+}
+
+/// What a family's formulas are about.
+struct Setting {
+    /// The sides of the box, each over its length.
+    sides: Vec<Real>,
+    is_sup: bool,
+    /// The factor from errors in the sup norm or in rms, for the plain kernel, to those asked for.
+    factor: Ball,
+}
+
+/// The formulas of one family, for radius 1.
+trait Law {
+    /// A bound on the width or on e2, and the least count for which it holds.
+    fn error(&self, count: &Expr, side: Side) -> Option<(Expr, Integer)>;
+
+    /// A bound on k(ε), and a limit below which ε must lie, if there is one.
+    fn count(&self, error: &Expr, side: Side) -> Option<(Expr, Option<Expr>)>;
+
+    /// Roughly, the coordinates in [0, 1] of the grid behind the upper bound, axis by axis.
+    fn grid(&self, count: u32) -> Vec<Vec<f64>>;
+}
+
+/// A short decimal on the stated side of a constant.
+fn rounded(constant: &Ball, side: Side) -> Option<Expr> {
+    let (lower, upper) = constant.ends()?;
+    Some(Expr::from(match side {
+        Side::Lower => round_to_digits(&lower, DIGITS, Rounding::Down),
+        Side::Upper => round_to_digits(&upper, DIGITS, Rounding::Up),
+    }))
+}
+
+/// The least whole number above a constant.
+fn above(constant: &Ball) -> Option<Integer> {
+    Some(constant.floor().upper().to_integer()? + 1)
+}
+
+fn law(problem: &Problem) -> Option<Box<dyn Law>> {
+    let (mut kernel, mut amplitude) = (problem.kernel(), Real::from(1));
+    while let Kernel::Scaled(factor, inner) = kernel {
+        (kernel, amplitude) = (inner, amplitude * factor);
+    }
+    let length = kernel.length().unwrap_or(&Length::Unstated);
+    let axes = problem.domain().axes().iter().enumerate();
+    let setting = || Setting {
+        sides: axes.map(|(index, axis)| axis.side() / length.along(index)).collect(),
+        is_sup: problem.norm() == Norm::Sup,
+        factor: (amplitude.expr().sqrt() * norm_factor(problem)).evaluate(&[], BITS),
+    };
+    Some(match kernel {
+        Kernel::Gaussian { .. } => Box::new(Gaussian::new(setting())),
+        Kernel::Matern { nu, .. } => Box::new(Power::matern(setting(), nu)?),
+        Kernel::Sobolev { s } => Box::new(Power::sobolev(setting(), s)?),
+        _ => return None,
+    })
+}
+
+impl Rate {
+    fn value(&self, problem: &Problem) -> Option<Value> {
+        let (radius, side) = (problem.radius_formula()?, self.side);
+        match (&self.quantity, side) {
+            (Quantity::Width(count), Side::Lower)
+            | (Quantity::E2(Samples::Count(count)), Side::Upper) => {
+                let (error, least) = law(problem)?.error(&count.to_expr(), side)?;
+                let range = Condition::new(count.to_expr(), Relation::AtLeast, least);
+                Value::of(radius * error, vec![range])
+            }
+            (Quantity::K { error, given: None }, _) => {
+                let error = error.to_expr();
+                let (count, limit) = law(problem)?.count(&(&error / &radius), side)?;
+                let range = match limit {
+                    Some(limit) => Condition::new(error, Relation::Less, limit * radius),
+                    None => Condition::new(error, Relation::Greater, 0),
+                };
+                Value::of(count, vec![range])?.whole(side)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Rule for Rate {
+    fn conclude(&self, problem: &Problem, _: &[Fact], _: &Budget) -> Result<Claim, Refusal> {
+        require(problem.noise().is_exact() || self.side == Side::Lower, "exact samples")?;
+        require(self.quantity.check(problem).is_ok(), "arguments in range")?;
+        let (quantity, side) = (self.quantity.clone(), self.side);
+        match self.value(problem).ok_or(Refusal("a kernel and a range with a known rate"))? {
+            Value::Number(error) if !quantity.is_count() => {
+                Claim::from_ball(quantity, side, &error.expr().evaluate(&[], 2 * BITS))
+            }
+            value => Ok(Claim { quantity, side, value }),
+        }
+    }
+
+    fn reason(&self, _: &[Fact]) -> String {
+        match self.side {
+            Side::Lower => "a formula for the spectrum",
+            Side::Upper => "polynomials on a grid",
+        }
+        .to_owned()
+    }
+
+    fn design(&self, problem: &Problem) -> Option<Design> {
+        let count = match &self.quantity {
+            Quantity::E2(samples) => samples.count().known()?.clone(),
+            _ => self.value(problem)?.number()?.floor()?,
+        };
+        let count = count.to_u32().filter(|count| *count as usize <= MOST_LISTED_POINTS)?;
+        let grid = law(problem)?.grid(count);
+        let size = |axes: &[Vec<f64>]| axes.iter().map(Vec::len).product::<usize>();
+        let points = Mat::from_fn(size(&grid), grid.len(), |point, axis| {
+            grid[axis][point / size(&grid[..axis]) % grid[axis].len()]
+        });
+        Design::near(problem.domain(), points.as_ref(), 14)
+    }
+}

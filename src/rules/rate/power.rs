@@ -1,0 +1,226 @@
+//! Kernels whose spectral density falls as a power: c′(κ² + |ω|²)^(−s) ≤ ρ(ω) ≤ c|ω|^(−2s).
+//!
+//! With ν = s − d/2, and α = ν in the sup norm and α = s in L2,
+//!
+//! L/(k^(1/d) + β)^α ≤ width(k) ≤ e2(k) ≤ U/(k^(1/d) − b)^α.
+//!
+//! From below, this is the spectral tail in the sup norm, and in L2 Jensen's inequality on the box's
+//! first sine functions. From above, it is piecewise polynomial interpolation, whose error on
+//! exp(iω·x) is at most min(M|ω|^p, B), integrated against c|ω|^(−2s).
+
+use std::f64::consts::PI;
+
+use rug::Integer;
+
+use super::{BITS, Law, Setting, Side, above, rounded};
+use crate::expr::{Expr, Real};
+use crate::number::Ball;
+
+/// The bounds on a spectral density, for a box.
+pub(super) struct Power {
+    setting: Setting,
+    /// α.
+    order: Real,
+    /// p, the nodes of a cell on each axis.
+    nodes: u32,
+    nu: Ball,
+    kappa: Ball,
+    /// c′ and c.
+    density: [Ball; 2],
+    /// σ, the geometric mean of the sides.
+    mean_side: Real,
+}
+
+/// `constant`/(k^(1/d) + `shift`)^α, from `least` on.
+struct Bound {
+    constant: Expr,
+    shift: Expr,
+    least: Integer,
+}
+
+fn ball(value: impl Into<f64>) -> Ball {
+    Ball::new(value.into(), BITS)
+}
+
+impl Power {
+    pub fn matern(setting: Setting, nu: &Real) -> Option<Power> {
+        let (smooth, half) = (nu.enclose(BITS), Ball::new(setting.sides.len(), BITS) / 2.0);
+        let kappa = (2.0 * &smooth).sqrt();
+        let density = (&smooth + &half).gamma() * (2.0 * &smooth).pow(&smooth)
+            / (smooth.gamma() * Ball::pi(BITS).pow(&half));
+        Power::new(setting, nu.clone(), kappa, [density.clone(), density])
+    }
+
+    /// 1 + t^s is at most (1 + t)^s for s ≥ 1, and at most 2^(1 − s) times that for s below 1.
+    pub fn sobolev(setting: Setting, s: &Real) -> Option<Power> {
+        let dimension = setting.sides.len();
+        let density = (2.0 * Ball::pi(BITS)).powi(-(dimension as i64));
+        let least = &density / ball(2).pow(&(1.0 - s.enclose(BITS)).positive_part());
+        Power::new(setting, s - Real::from(dimension) / 2, ball(1), [least, density])
+    }
+
+    fn new(setting: Setting, nu: Real, kappa: Ball, density: [Ball; 2]) -> Option<Power> {
+        let dimension = setting.sides.len();
+        let (order, nodes) = match setting.is_sup {
+            true => (nu.clone(), (&nu + Real::from(1) / 2).ceil()?.max(2.into())),
+            false => {
+                let s = &nu + Real::from(dimension) / 2;
+                (s.clone(), s.ceil()?)
+            }
+        };
+        let volume = Expr::product(setting.sides.iter().map(Expr::from));
+        let mean_side = Real::new(volume.pow(Expr::ratio(1, dimension))).ok()?;
+        let (nodes, nu) = (nodes.to_u32()?, nu.enclose(BITS));
+        Some(Power { setting, order, nodes, nu, kappa, density, mean_side })
+    }
+
+    fn dimension(&self) -> Ball {
+        Ball::new(self.setting.sides.len(), BITS)
+    }
+
+    /// The volume of the unit ball.
+    fn unit_volume(&self) -> Ball {
+        let half = self.dimension() / 2.0;
+        Ball::pi(BITS).pow(&half) / (half + 1.0).gamma()
+    }
+
+    /// The factor from a density ρ to the symbol of the integral operator, in rms.
+    fn symbol_factor(&self) -> Ball {
+        (2.0 * Ball::pi(BITS) / self.mean_side.enclose(BITS)).pow(&self.dimension())
+    }
+
+    fn lower(&self) -> Option<Bound> {
+        let (d, nu, pi) = (self.dimension(), &self.nu, Ball::pi(BITS));
+        // The frequencies of k functionals fill the ball of radius R = `unit` · k^(1/d).
+        let unit = 2.0 * &pi / (self.mean_side.enclose(BITS) * self.unit_volume().pow(&d.recip()));
+        let ratio = (nu + &d / 2.0) / (2.0 * nu + 1.0);
+        let least = above(&(2.0 * &self.kappa * ratio.sqrt() / &unit).pow(&d))?;
+        let start = &unit * Ball::new(&least, BITS).pow(&d.recip());
+        let (square, shift) = if self.setting.is_sup {
+            let (small, power) = ((&self.kappa / &start).square(), ratio.max(&ball(1)));
+            let rise = (small.ln_1p() * &power).exp_m1() * &ratio / power;
+            (&self.density[0] * &d * self.unit_volume() / (2.0 * nu), start * rise)
+        } else {
+            let steps = self.setting.sides.iter().map(|side| side.enclose(BITS).powi(-2));
+            let step = pi * steps.fold(ball(0), |sum, step| sum + step).sqrt();
+            let reach = (self.kappa.square() + (&start + step).square()).sqrt();
+            (&self.density[0] * self.symbol_factor(), reach - start)
+        };
+        let constant = square.sqrt() * &self.setting.factor / unit.pow(&self.order.enclose(BITS));
+        Some(Bound {
+            constant: rounded(&constant, Side::Lower)?,
+            shift: rounded(&(shift / unit), Side::Upper)?,
+            least,
+        })
+    }
+
+    /// The squared error in the sup norm over c, where nodes lie 1 apart on average. Each cell has the
+    /// extrema of a Chebyshev polynomial, and shares its ends.
+    fn sup_square(&self) -> Ball {
+        let (p, d, nu) = (ball(self.nodes), self.dimension(), &self.nu);
+        let (node_polynomial, growth) = match self.nodes {
+            2 => (ball(1), ball(1)),
+            3 => (2.0 / ball(27).sqrt(), ball(1)),
+            _ => (ball(2).pow(&(2.0 - &p)), 1.0 + 2.0 / Ball::pi(BITS) * (&p - 1.0).ln()),
+        };
+        let slope = node_polynomial * ((&p - 1.0) / 2.0).pow(&p) / (&p + 1.0).gamma();
+        let ceiling = 1.0 + growth.pow(&d);
+        let corner = (&ceiling / (slope * growth.pow(&(&d - 1.0)))).pow(&p.recip());
+        let radial = &p / (2.0 * nu * (&p - nu)) / corner.pow(&(2.0 * nu));
+        d * self.unit_volume() * ceiling.square() * radial
+    }
+
+    /// The same in L2, over (2π)^d c. Each cell has Gauss and Legendre's nodes.
+    fn mean_square(&self) -> Ball {
+        let (p, d, nu) = (ball(self.nodes), self.dimension(), &self.nu);
+        let twice = 2.0 * &p + 1.0;
+        let slope = p.pow(&p) * (&p + 1.0).gamma() / (twice.gamma() * twice.sqrt());
+        let corner = (2.0 / slope).pow(&p.recip());
+        let spacing = 2.0 * Ball::pi(BITS) / p;
+        let reach = &corner + &spacing * d.sqrt() / 2.0;
+        let aliases = self.unit_volume() * (&reach / spacing).pow(&d);
+        4.0 * aliases * (1.0 + &d * &corner / (2.0 * nu * reach)) / corner.pow(&(2.0 * nu + &d))
+    }
+
+    /// b. With the spacing σ/(k^(1/d) − b), the grid has at most k points.
+    fn margin(&self) -> Option<Expr> {
+        let sides = &self.setting.sides;
+        let ratios = Expr::sum(sides.iter().map(|side| self.mean_side.expr() / side));
+        rounded(&(ratios * self.nodes / sides.len()).evaluate(&[], BITS), Side::Upper)
+    }
+
+    fn upper(&self) -> Option<Bound> {
+        let square = if self.setting.is_sup {
+            self.sup_square()
+        } else {
+            self.mean_square() * self.symbol_factor()
+        };
+        let scale = self.mean_side.enclose(BITS).pow(&self.order.enclose(BITS));
+        let constant = (square * &self.density[1]).sqrt() * scale * &self.setting.factor;
+        let margin = self.margin()?;
+        let least = above(&margin.evaluate::<Ball>(&[], BITS).pow(&self.dimension()))?;
+        Some(Bound { constant: rounded(&constant, Side::Upper)?, shift: -margin, least })
+    }
+
+    fn bound(&self, side: Side) -> Option<Bound> {
+        if side == Side::Lower { self.lower() } else { self.upper() }
+    }
+
+    fn at(&self, bound: &Bound, count: &Expr) -> Expr {
+        let root = count.pow(Expr::ratio(1, self.setting.sides.len()));
+        &bound.constant / (root + &bound.shift).pow(&self.order)
+    }
+}
+
+impl Law for Power {
+    fn error(&self, count: &Expr, side: Side) -> Option<(Expr, Integer)> {
+        self.bound(side).map(|bound| (self.at(&bound, count), bound.least))
+    }
+
+    fn count(&self, error: &Expr, side: Side) -> Option<(Expr, Option<Expr>)> {
+        let bound = self.bound(side)?;
+        let root = (&bound.constant / error).pow(self.order.expr().recip()) - &bound.shift;
+        let limit = match side {
+            Side::Lower => {
+                let first = self.at(&bound, &Expr::from(&bound.least));
+                Some(rounded(&first.evaluate(&[], BITS), side)?)
+            }
+            Side::Upper => None,
+        };
+        Some((root.pow(self.setting.sides.len()).ceil(), limit))
+    }
+
+    fn grid(&self, count: u32) -> Vec<Vec<f64>> {
+        let (sides, p) = (&self.setting.sides, self.nodes as usize);
+        let margin = self.margin().map_or(f64::NAN, |margin| margin.approximate(&[]));
+        let density =
+            (f64::from(count).powf(1.0 / sides.len() as f64) - margin) / self.mean_side.to_f64();
+        let (cell, last): (Vec<f64>, _) = match self.setting.is_sup {
+            true => {
+                let extremum = |j| (1.0 - (PI * j as f64 / (p - 1) as f64).cos()) / 2.0;
+                ((0..p - 1).map(extremum).collect(), Some(1.0))
+            }
+            false => (legendre_nodes(p), None),
+        };
+        let axis = |side: &Real| {
+            let cells = (side.to_f64() * density / cell.len() as f64).ceil().max(1.0);
+            let nodes = |index| cell.iter().map(move |node| (f64::from(index) + node) / cells);
+            (0..cells as u32).flat_map(nodes).chain(last).collect()
+        };
+        sides.iter().map(axis).collect()
+    }
+}
+
+/// Roughly, the zeros of Legendre's polynomial on [0, 1], by Newton's method.
+fn legendre_nodes(degree: usize) -> Vec<f64> {
+    let n = degree as f64;
+    let improve = |x: f64, _| {
+        let next = |(last, value): (f64, f64), j: usize| {
+            (value, ((2 * j + 1) as f64 * x * value - j as f64 * last) / (j + 1) as f64)
+        };
+        let (last, value) = (0..degree).fold((0.0, 1.0), next);
+        x - value * (x * x - 1.0) / (n * (x * value - last))
+    };
+    let zero = |j| (0..6).fold((PI * (j as f64 + 0.75) / (n + 0.5)).cos(), improve);
+    (0..degree).map(|j| (1.0 - zero(j)) / 2.0).collect()
+}
