@@ -118,7 +118,7 @@ impl Engine {
             budget: &self.budget,
             depth: Depth::Known,
             digits: self.digits,
-closed_forms: self.closed_forms,
+            closed_forms: self.closed_forms,
         }
     }
 

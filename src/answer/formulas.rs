@@ -16,10 +16,10 @@ fn with_unit_radius(problem: &Problem, quantity: &Quantity, side: Side) -> Optio
 /// The first formula that a rule gives, for the quantity or for one that bounds it.
 pub(super) fn bound(solver: Solver, problem: &Problem, quantity: &Quantity, side: Side) -> Fact {
     let scaled = |unit| {
-let fact = solver.bound(&unit, quantity, side, None);
-let short = solver.derive(&unit, Shortening { digits: solver.digits }, vec![fact.clone()]);
-solver.carry(short.unwrap_or(fact), problem, quantity)
-};
+        let fact = solver.bound(&unit, quantity, side, None);
+        let short = solver.derive(&unit, Shortening { digits: solver.digits }, vec![fact.clone()]);
+        solver.carry(short.unwrap_or(fact), problem, quantity)
+    };
     let by_rule = |source: &Quantity| {
         let keeps_noise = quantity.counts_noise() || quantity.is_count();
         let origin = if keeps_noise { problem.clone() } else { noiseless(problem) };

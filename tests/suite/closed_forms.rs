@@ -12,14 +12,20 @@ const CASES: [(&str, Covariance, f64, f64); 6] = [
     ("kernel brownian", f64::min, 0.0, 1.0),
     ("domain [0, 3]; kernel 2 * brownian", |x, y| 2.0 * x.min(y), 0.0, 3.0),
     ("kernel bridge", |x, y| x.min(y) - x * y, 0.0, 1.0),
-    ("domain [-1, 1]; kernel exponential(length = 0.4)", |x, y| (-(x - y).abs() / 0.4).exp(), -1.0, 1.0),
+    (
+        "domain [-1, 1]; kernel exponential(length = 0.4)",
+        |x, y| (-(x - y).abs() / 0.4).exp(),
+        -1.0,
+        1.0,
+    ),
     ("domain [2, 2.5]; kernel ou(length = 3)", |x, y| (-(x - y).abs() / 3.0).exp() / 2.0, 2.0, 2.5),
     ("space sobolev(s = 1)", |x, y| (-(x - y).abs()).exp() / 2.0, 0.0, 1.0),
 ];
 
 /// The kernel on `grid`, conditioned on `points`.
 pub fn conditioned(kernel: impl Fn(f64, f64) -> f64, points: &[f64], grid: &[f64]) -> DMatrix<f64> {
-    let block = |x: &[f64], y: &[f64]| DMatrix::from_fn(x.len(), y.len(), |i, j| kernel(x[i], y[j]));
+    let block =
+        |x: &[f64], y: &[f64]| DMatrix::from_fn(x.len(), y.len(), |i, j| kernel(x[i], y[j]));
     let cross = block(points, grid);
     block(grid, grid) - cross.transpose() * block(points, points).cholesky().unwrap().solve(&cross)
 }
@@ -39,7 +45,8 @@ fn the_listed_designs_attain_the_values() {
             let [lower, upper] = interval(&all[0]).to_f64();
             let design = bracket(&all[0]).design().unwrap().to_matrix();
             assert_eq!(design.len(), count);
-            let grid: Vec<f64> = (0..240).map(|i| start + (end - start) * (f64::from(i) + 0.5) / 240.0).collect();
+            let grid: Vec<f64> =
+                (0..240).map(|i| start + (end - start) * (f64::from(i) + 0.5) / 240.0).collect();
             let rest = conditioned(kernel, design.as_slice(), &grid);
             let square = match norm {
                 "sup" => rest.diagonal().max(),
@@ -102,8 +109,14 @@ fn ties_are_exact_and_counts_have_any_size() {
 fn roots_are_proved_to_any_digits() {
     for (text, digits) in [
         ("kernel exponential(length = 0.3); e2(7)", "0.4986318193743186468584604736041594385804"),
-        ("kernel exponential(length = 0.3); norm L2; width(7)", "0.1145720282009975326903035298719567611127"),
-        ("kernel exponential(length = 1e9); norm L2; width(0)", "0.9999999998333333333638888888839285714292"),
+        (
+            "kernel exponential(length = 0.3); norm L2; width(7)",
+            "0.1145720282009975326903035298719567611127",
+        ),
+        (
+            "kernel exponential(length = 1e9); norm L2; width(0)",
+            "0.9999999998333333333638888888839285714292",
+        ),
     ] {
         let [lower, upper] = interval(&answers(&format!("digits 1000; {text}"))[0]).text(1000);
         assert!(lower.starts_with(digits) && lower[..990] == upper[..990], "{text}: {lower}");

@@ -78,14 +78,18 @@ fn formulas_parse_back_and_counts_invert_them() {
         let all = answers(&format!("{head}; radius 2; symbol k, eps; e2(k); k(eps)"));
         for end in all.iter().map(interval).flat_map(|ends| [ends.lower, ends.upper]) {
             let End::Formula(formula) = end else { panic!("{head}: {end:?}") };
-            let again = parse_expression(&formula.to_string(), &["k", "eps"]).unwrap();
+            let again = parse_expression("bound", &formula.to_string(), &["k", "eps"]).unwrap();
             let values = [("k", 100.0), ("eps", 1e-4)];
-            assert!((again.approximate(&values) / formula.approximate(&values) - 1.0).abs() < 1e-12);
+            assert!(
+                (again.approximate(&values) / formula.approximate(&values) - 1.0).abs() < 1e-12
+            );
         }
         for eps in [1e-3, 1e-4] {
             let [few, many] = at(&all[1], "eps", eps).unwrap();
             assert!(at(&all[0], "k", many).unwrap()[1] <= eps * (1.0 + 1e-9), "{head}");
-            assert!(at(&all[0], "k", few - 1.0).is_none_or(|[lower, _]| lower > eps * (1.0 - 1e-9)));
+            assert!(
+                at(&all[0], "k", few - 1.0).is_none_or(|[lower, _]| lower > eps * (1.0 - 1e-9))
+            );
         }
     }
 }
@@ -95,7 +99,9 @@ fn formulas_parse_back_and_counts_invert_them() {
 fn formulas_enclose_the_error_of_their_grid() {
     let matern = |nu: f64, r: f64| {
         let t = (2.0 * nu).sqrt() * r;
-        (-t).exp() * [1.0, 1.0 + t, 1.0 + t + t * t / 3.0, 1.0 + t + 0.4 * t * t + t.powi(3) / 15.0][nu as usize]
+        (-t).exp()
+            * [1.0, 1.0 + t, 1.0 + t + t * t / 3.0, 1.0 + t + 0.4 * t * t + t.powi(3) / 15.0]
+                [nu as usize]
     };
     for (nu, dimension, length, count) in [
         (0.5, 1, 0.5, 20),
@@ -111,12 +117,16 @@ fn formulas_enclose_the_error_of_their_grid() {
         let name = if nu.is_finite() { format!("matern(nu = {nu},") } else { "gaussian(".into() };
         let profile = |r: f64| if nu.is_finite() { matern(nu, r) } else { (-r * r / 2.0).exp() };
         let block = |x: &DMatrix<f64>, y: &DMatrix<f64>| {
-            DMatrix::from_fn(x.nrows(), y.nrows(), |i, j| profile((x.row(i) - y.row(j)).norm() / length))
+            DMatrix::from_fn(x.nrows(), y.nrows(), |i, j| {
+                profile((x.row(i) - y.row(j)).norm() / length)
+            })
         };
-        let spread = |i: usize, axis: usize| (i as f64 * [0.754_877_666, 0.569_840_291][axis]).fract();
+        let spread =
+            |i: usize, axis: usize| (i as f64 * [0.754_877_666, 0.569_840_291][axis]).fract();
         let probes = DMatrix::from_fn(300, dimension, spread);
         for norm in ["sup", "rms"] {
-            let text = format!("domain [0, 1]^{dimension}; kernel {name} length = {length}); norm {norm}");
+            let text =
+                format!("domain [0, 1]^{dimension}; kernel {name} length = {length}); norm {norm}");
             let problem = spec(&format!("{text}; e2(0)")).0;
             let lower = rate(&problem, Quantity::width(count), Side::Lower).unwrap();
             let upper = rate(&problem, Quantity::e2(count), Side::Upper).unwrap();
@@ -125,10 +135,14 @@ fn formulas_enclose_the_error_of_their_grid() {
             let cross = block(&grid, &probes);
             let solved = block(&grid, &grid).cholesky().unwrap().solve(&cross);
             let rest = block(&probes, &probes) - cross.transpose() * solved;
-            let square = if norm == "sup" { rest.diagonal().max() } else { top_eigenvalue(&rest) / 300.0 };
+            let square =
+                if norm == "sup" { rest.diagonal().max() } else { top_eigenvalue(&rest) / 300.0 };
             let [lower, upper] = both.interval().to_f64();
             assert!(grid.nrows() as u64 <= count);
-            assert!(lower < square.sqrt() && square.sqrt() < upper, "{text}: {lower} {square} {upper}");
+            assert!(
+                lower < square.sqrt() && square.sqrt() < upper,
+                "{text}: {lower} {square} {upper}"
+            );
         }
     }
 }
@@ -148,7 +162,8 @@ fn formulas_from_below_are_sharp_where_the_width_is_known() {
 fn a_symbolic_radius_scales_a_numerical_bracket() {
     let head = "kernel matern(nu = 3/2, length = 0.3)";
     let formula = &answers(&format!("{head}; symbol a; radius a; e2(4)"))[0];
-    let ([lower, upper], [low, high]) = (at(formula, "a", 1.0).unwrap(), ends(&format!("{head}; e2(4)"))[0]);
+    let ([lower, upper], [low, high]) =
+        (at(formula, "a", 1.0).unwrap(), ends(&format!("{head}; e2(4)"))[0]);
     assert!(lower <= low && low < 1.001 * lower && high <= upper && upper < 1.001 * high);
     assert!(interval(formula).text(4).iter().all(|end| end.len() < 16));
 }
