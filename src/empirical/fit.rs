@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use rand_distr::ChiSquared;
 use rayon::prelude::*;
 
-use super::model::{ErrorModel, Family, Orders};
+use super::model::{ErrorModel, Family, MAX_ORDER, Orders};
 use super::regression::Regression;
 use super::runs::{Observation, Pair, levels, pairs};
 use super::{Error, stream};
@@ -15,7 +15,7 @@ use super::{Error, stream};
 pub const CONFIDENCE: f64 = 0.95;
 const REPLICATES: usize = 399;
 const FOLDS: usize = 16;
-/// The highest order that is tried unasked.
+/// Ranges of orders are tried up to this one, and higher orders singly.
 const HIGHEST_ORDER: u32 = 4;
 /// A floor below this share of the least measured error is only the rounding of the runs.
 const NEGLIGIBLE_FLOOR: f64 = 1e-4;
@@ -74,17 +74,17 @@ impl Fit {
         check_determined(&families[0], &pairs)?;
         let misses: Vec<DVector<f64>> =
             families.par_iter().map(|family| held_out(family, &pairs, seed)).collect();
-        let mut family = families[simplest_adequate(&misses)].clone();
-        let (mut model, mut replicates) = bootstrap(&family, &pairs, seed);
+        let family = &families[simplest_adequate(&misses)];
+        let (mut model, mut replicates) = bootstrap(family, &pairs, seed);
 
         let floor_of = |model: &ErrorModel, replicates: &[ErrorModel]| {
             Estimate::new(model.floor(), replicates.iter().map(ErrorModel::floor).collect())
         };
         let mut floor = floor_of(&model, &replicates);
-        if let Family::Series(orders) = &family
+        if let Family::Series(orders) = family
             && !orders.0.contains(&0)
         {
-            family = Family::Series(orders.with_floor());
+            let family = Family::Series(orders.with_floor());
             floor.high = least_error(&pairs);
             if check_determined(&family, &pairs).is_ok() {
                 let floored = bootstrap(&family, &pairs, seed);
@@ -191,7 +191,9 @@ fn check_determined(family: &Family, pairs: &[Pair]) -> Result<(), Error> {
 fn candidates(pairs: &[Pair]) -> Vec<Family> {
     let ranges = (1..=HIGHEST_ORDER)
         .flat_map(|low| (low..=HIGHEST_ORDER).map(move |high| Orders((low..=high).collect())));
-    let mut all: Vec<Orders> = ranges.flat_map(|orders| [orders.with_floor(), orders]).collect();
+    let singles = (HIGHEST_ORDER + 1..=MAX_ORDER).map(|order| Orders([order].into()));
+    let mut all: Vec<Orders> =
+        ranges.chain(singles).flat_map(|orders| [orders.with_floor(), orders]).collect();
     all.sort_by_key(|orders| orders.exponents().len());
     let families = all.into_iter().map(Family::Series).enumerate();
     let determined =

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use super::Error;
 
-const MAX_ORDER: u32 = 8;
+pub(super) const MAX_ORDER: u32 = 8;
 
 /// The orders α + β that the paper's series keeps. Order 0 is a floor.
 ///

@@ -12,6 +12,9 @@ pub const MAX_COUNT: f64 = 1e15;
 /// Rounding up the samples makes the cost ragged, so this many units either side are all tried.
 const RAGGED_UNITS: i32 = 300;
 
+/// A chosen model that misses held-out pairs by more than this factor yields to the measurements.
+const UNUSABLE_FIT: f64 = 2.0;
+
 /// The cheapest pair that is estimated to reach an error.
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -23,6 +26,10 @@ pub struct Plan {
     pub cost: Estimate,
     /// The mean error at this very pair.
     pub error: Estimate,
+    /// The cheapest measured pair whose mean error is low enough, if there is one.
+    pub measured: Option<Pair>,
+    /// Whether the plan is that pair, because none of the models tried describes the runs.
+    pub is_measured: bool,
     /// The factor by which the samples lie outside the measured range; 1 if they are inside.
     pub samples_extrapolation: f64,
     /// The same for the hidden units.
@@ -100,6 +107,19 @@ impl Fit {
             .par_iter()
             .map(|model| search(model, spare_samples).cheapest())
             .collect();
+        let pair_cost = |pair: &Pair| cost(pair.samples, pair.hidden);
+        let enough =
+            self.pairs().iter().filter(|pair| pair.error <= error && pair_cost(pair).is_finite());
+        let measured = enough.min_by(|a, b| pair_cost(a).total_cmp(&pair_cost(b))).copied();
+        let fallback =
+            measured.filter(|_| self.scores().len() > 1 && self.held_out_factor() > UNUSABLE_FIT);
+        let best = fallback.map_or(best, |pair| Choice {
+            samples: pair.samples,
+            hidden: pair.hidden,
+            cost: pair_cost(&pair),
+        });
+        let at_best = |model: &ErrorModel| model.error(best.samples, best.hidden);
+        let reached = fallback.map_or(at_best(self.model()), |pair| pair.error);
         let estimate = |part: fn(Choice) -> f64| {
             Estimate::new(
                 part(best),
@@ -108,10 +128,12 @@ impl Fit {
         };
         let beyond = |count: f64, (low, high): (f64, f64)| (count / high).max(low / count).max(1.0);
         Ok(Some(Plan {
+            measured,
+            is_measured: fallback.is_some(),
             samples: estimate(|choice| choice.samples),
             hidden: estimate(|choice| choice.hidden),
             cost: estimate(|choice| choice.cost),
-            error: self.estimate(|model| model.error(best.samples, best.hidden)),
+            error: Estimate::new(reached, self.replicates.iter().map(at_best).collect()),
             samples_extrapolation: beyond(best.samples, samples_tried),
             hidden_extrapolation: beyond(best.hidden, hidden_tried),
             error_extrapolation: (self.least_error() / error).max(1.0),

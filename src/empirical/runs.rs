@@ -1,11 +1,19 @@
 //! Measured errors, averaged over the repeats of each pair of samples and hidden units.
 
+use std::collections::BTreeSet;
+
+use nalgebra::DVector;
+
 use super::Error;
 use super::sweep::Run;
 
 const MAX_PAIRS: usize = 10_000;
-/// A network overfits if a smaller one has this many times less error on as many samples.
-const OVERFITTING: f64 = 2.0;
+/// Networks overfit if a smaller one has this many times less error on as many samples, and the gap
+/// is this many standard errors wide.
+const OVERFITTING_FACTOR: f64 = 2.0;
+const OVERFITTING_ERRORS: f64 = 4.0;
+/// The deviation of an error's logarithm that is assumed where no repeats show it.
+const UNKNOWN_SCATTER: f64 = 0.3;
 
 /// One trained network's error, from a sweep or from anyone's records.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,7 +72,7 @@ pub(super) fn pairs(observations: &[Observation]) -> Result<Vec<Pair>, Error> {
     let key = |run: &Observation| (run.samples, run.hidden, run.error);
     sorted.sort_by(|a, b| key(a).partial_cmp(&key(b)).expect("the values are finite"));
     let groups = sorted.chunk_by(|a, b| (a.samples, a.hidden) == (b.samples, b.hidden));
-    let mut pairs: Vec<Pair> = groups.map(average).collect();
+    let mut pairs: Vec<Pair> = groups.clone().map(average).collect();
     if pairs.len() > MAX_PAIRS {
         return Err(Error(format!(
             "the runs have more than the limit of {MAX_PAIRS} distinct pairs"
@@ -77,7 +85,7 @@ pub(super) fn pairs(observations: &[Observation]) -> Result<Vec<Pair>, Error> {
         )));
     }
     check_variety(&pairs)?;
-    pairs.chunk_by_mut(|a, b| a.samples == b.samples).for_each(discount_overfitting);
+    discount_overfitting(&mut pairs, typical_scatter(groups));
     Ok(pairs)
 }
 
@@ -93,13 +101,37 @@ fn average(runs: &[Observation]) -> Pair {
     Pair { samples, hidden, runs: runs.len(), error, attainable_error: error, training_excess }
 }
 
-/// Among pairs with the same samples, gives those past the best size its error, if any overfits.
-fn discount_overfitting(pairs: &mut [Pair]) {
-    let best = (0..pairs.len()).min_by(|&a, &b| pairs[a].error.total_cmp(&pairs[b].error));
-    let larger = &mut pairs[best.unwrap_or(0)..];
-    let least = larger[0].error;
-    if larger.iter().any(|pair| pair.error > OVERFITTING * least) {
-        larger.iter_mut().for_each(|pair| pair.attainable_error = least);
+/// The median over the pairs of the standard deviation of their runs' logarithms.
+fn typical_scatter<'a>(groups: impl Iterator<Item = &'a [Observation]>) -> f64 {
+    let scatter = |runs: &[Observation]| {
+        let logs = DVector::from_iterator(runs.len(), runs.iter().map(|run| run.error.ln()));
+        logs.add_scalar(-logs.mean()).norm() / (runs.len() as f64 - 1.0).sqrt()
+    };
+    let mut scatters: Vec<f64> =
+        groups.map(scatter).filter(|scatter| scatter.is_finite()).collect();
+    scatters.sort_by(f64::total_cmp);
+    scatters.get(scatters.len() / 2).copied().unwrap_or(UNKNOWN_SCATTER)
+}
+
+/// If networks clearly overfit anywhere, gives each pair past the best size for its samples that
+/// size's error. Doing so on chance differences would hide a floor.
+fn discount_overfitting(pairs: &mut [Pair], scatter: f64) {
+    let rows = pairs.chunk_by_mut(|a, b| a.samples == b.samples);
+    let from_best = rows.map(|row| {
+        let best = (0..row.len()).min_by(|&a, &b| row[a].error.total_cmp(&row[b].error));
+        &mut row[best.unwrap_or(0)..]
+    });
+    let rows: Vec<&mut [Pair]> = from_best.collect();
+    let overfits = |pair: &Pair, best: &Pair| {
+        let standard_error = scatter * (1.0 / pair.runs as f64 + 1.0 / best.runs as f64).sqrt();
+        pair.error / best.error
+            > OVERFITTING_FACTOR.max((OVERFITTING_ERRORS * standard_error).exp())
+    };
+    if rows.iter().any(|row| row.iter().any(|pair| overfits(pair, &row[0]))) {
+        for row in rows {
+            let least = row[0].error;
+            row.iter_mut().for_each(|pair| pair.attainable_error = least);
+        }
     }
 }
 
@@ -107,7 +139,7 @@ fn discount_overfitting(pairs: &mut [Pair]) {
 pub(super) fn levels(pairs: &[Pair]) -> usize {
     let distinct = |axis: fn(&Pair) -> f64| {
         let values = pairs.iter().map(|pair| axis(pair).to_bits());
-        values.collect::<std::collections::BTreeSet<u64>>().len()
+        values.collect::<BTreeSet<u64>>().len()
     };
     distinct(|pair| pair.samples).min(distinct(|pair| pair.hidden))
 }
@@ -119,8 +151,7 @@ fn check_variety(pairs: &[Pair]) -> Result<(), Error> {
         ));
     }
     let centred_logs = |axis: fn(&Pair) -> f64| {
-        let logs =
-            nalgebra::DVector::from_iterator(pairs.len(), pairs.iter().map(|pair| axis(pair).ln()));
+        let logs = DVector::from_iterator(pairs.len(), pairs.iter().map(|pair| axis(pair).ln()));
         logs.add_scalar(-logs.mean()).normalize()
     };
     if centred_logs(|pair| pair.samples).dot(&centred_logs(|pair| pair.hidden)) > 0.9999 {

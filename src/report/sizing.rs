@@ -8,7 +8,7 @@ use crate::empirical::{CONFIDENCE, Estimate, Family, Fit, MAX_COUNT, Pair, Plan,
 
 /// A model that misses held-out pairs by more than this factor gets a warning.
 const POOR_FIT: f64 = 1.5;
-/// So does a pair that lies this many times outside the runs.
+/// So does a plan that extrapolates by more than this factor.
 const FAR: f64 = 2.0;
 
 /// An error to reach, and the answer.
@@ -179,7 +179,7 @@ impl SizingReport<'_> {
             fit.pairs().iter().filter(|pair| pair.attainable_error < pair.error).count();
         if overfitted > 0 {
             warnings.push(format!(
-                "{overfitted} of {} pairs overfit, and were given the error of the best smaller network; \
+                "the networks overfit, so {overfitted} of {} pairs were given a smaller network's error; \
                  on noisy data, sweep with --early-stop or fewer hidden units",
                 fit.pairs().len()
             ));
@@ -190,6 +190,14 @@ impl SizingReport<'_> {
                 "the model fits poorly: it misses held-out pairs by a factor of {factor}"
             ));
         }
+        let floor = fit.model().floor();
+        let below_floor = fit.pairs().iter().filter(|pair| pair.error < floor).count();
+        if fit.floor().low > fit.least_error() && *fit.model().family() != Family::Power {
+            warnings.push(format!(
+                "{below_floor} measured pairs lie below the fitted floor, so it may be too high; \
+                 --model power suits errors that fall slowly"
+            ));
+        }
         let Some(Goal { error, plan: Some(plan), .. }) = &self.goal else { return warnings };
         let floor = fit.floor();
         if *error <= floor.low {
@@ -198,10 +206,14 @@ impl SizingReport<'_> {
         } else if *error <= floor.high && *error < fit.least_error() {
             warnings.push(format!("the runs cannot rule out a floor as high as {}, which would put this error out of reach", short(floor.high)));
         }
-        let beyond = plan.samples_extrapolation.max(plan.hidden_extrapolation);
+        if plan.is_measured {
+            warnings.push("no model describes these runs, so the pair is the cheapest measured one that reached the error".to_owned());
+        }
+        let beyond =
+            plan.samples_extrapolation.max(plan.hidden_extrapolation).max(plan.error_extrapolation);
         if beyond > FAR {
             warnings.push(format!(
-                "the pair lies {} times outside the runs; sweep near it before you rely on it",
+                "this extrapolates by a factor of {}; sweep near the pair before you rely on it",
                 short(beyond)
             ));
         }
@@ -225,7 +237,7 @@ impl SizingReport<'_> {
             ),
             format!("Errors are as in the runs; a sweep's are {UNITS}."),
             format!(
-                "Low to high is a {}% bootstrap interval. The model misses held-out pairs by a factor of {}.",
+                "Low to high is a {}% bootstrap interval. Held-out pairs are missed by a typical factor of {}.",
                 100.0 * CONFIDENCE,
                 short(self.fit.held_out_factor())
             ),
@@ -287,7 +299,7 @@ impl SizingReport<'_> {
         (heading, parts.into_iter().chain(within).collect())
     }
 
-    fn plan_sections(&self, goal: &Goal, plan: &Plan) -> [Section; 3] {
+    fn plan_sections(&self, goal: &Goal, plan: &Plan) -> Vec<Section> {
         let (error, endless) = (goal.error, f64::INFINITY);
         let necessary = vec![
             Figure::new(
@@ -327,11 +339,22 @@ impl SizingReport<'_> {
             Figure::bare("extrapolation", "hidden", "hidden units", plan.hidden_extrapolation),
             Figure::bare("extrapolation", "error", "error", plan.error_extrapolation),
         ];
-        [
+        let measured = plan.measured.map(|pair| {
+            let parts = [
+                ("samples", "samples", pair.samples),
+                ("hidden", "hidden units", pair.hidden),
+                ("error", "mean error", pair.error),
+            ];
+            let figures =
+                parts.map(|(key, label, value)| Figure::bare("measured", key, label, value));
+            ("Cheapest measured pair that reached it".to_owned(), figures.into())
+        });
+        let sections = [
             (format!("Necessary for an error of {}", short(error)), necessary),
             (heading, cheapest),
             ("Extrapolation, as a factor beyond the runs (1 is none)".to_owned(), beyond),
-        ]
+        ];
+        sections.into_iter().chain(measured).collect()
     }
 }
 

@@ -204,6 +204,15 @@ fn overfitted_pairs_neither_raise_the_floor_nor_get_chosen() {
     assert_eq!((plan.samples.value, plan.hidden.value), (193.0, 5.0));
 }
 
+#[test]
+fn runs_that_no_model_describes_get_a_measured_pair() {
+    let cliff =
+        |samples: f64, hidden: f64| if samples > 120.0 && hidden > 12.0 { 1e-6 } else { 1.0 };
+    let fit = Fit::new(&planted(6, 0.05, 0, cliff), None, 0).unwrap();
+    let plan = fit.plan(0.01, |samples, hidden| samples * hidden).unwrap().unwrap();
+    assert_eq!((plan.samples.value, plan.hidden.value, plan.is_measured), (150.0, 15.0, true));
+}
+
 /// Besiroglu, Erdil, Barnett and You (2024). Their data have no licence, so this needs a copy of them.
 #[test]
 fn the_published_chinchilla_fit_is_reproduced() {

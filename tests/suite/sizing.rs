@@ -148,6 +148,21 @@ fn size_promises_nothing_below_a_floor() {
 }
 
 #[test]
+fn size_doubts_a_floor_that_the_runs_undercut() {
+    let row = |index: i32| {
+        let (n, h) = (10f64.powi(index % 6), 10f64.powi(index / 6));
+        format!("{n},{h},{}\n", 1.0 + n.powf(-0.2) + h.powf(-0.2))
+    };
+    let folder = Folder::new();
+    folder.write(
+        "runs.csv",
+        format!("samples,hidden,test_error\n{}", (0..36).map(row).collect::<String>()),
+    );
+    assert!(run(&folder, "size runs.csv").stderr.contains("--model power suits"));
+    assert_eq!(run(&folder, "size runs.csv --model power --error 1.1").code, 0);
+}
+
+#[test]
 fn bad_requests_name_their_cause() {
     let folder = Folder::new();
     folder.write("runs.csv", planted("samples,hidden,test_error", 0.0));
