@@ -59,7 +59,7 @@ fn precision(
     mut unit: i32,
     budget: &Budget,
 ) -> Option<(u32, i32)> {
-    let mut probes = scatter(96, problem.dimension());
+    let mut probes = scatter(24 * problem.dimension().min(4), problem.dimension());
     faer::zip!(&mut probes).for_each(|faer::unzip!(x)| *x = (1.2 * *x - 0.1).clamp(0.0, 1.0));
     let mut bits = if unit > -19 { BINARY64 } else { (32 - 2 * unit) as u32 };
     loop {
@@ -99,7 +99,8 @@ fn cover_design(
     let (tolerance, each, all) = if bits == BINARY64 {
         (0.01, 300.0 + 4.0 * k + 0.1 * k * k, 3e8 * (k / 100.0).max(1.0))
     } else {
-        (0.04, (k + 2.0) * (100.0 + 0.5 * k) * wide_cost(bits), 1.5e10)
+        let digits = f64::from(bits) / 19.0 + 1.0;
+        (0.04, (k + 2.0) * (180.0 * wide_cost(bits) + 0.1 * k * digits * digits), 1.5e10)
     };
     let evaluations = ((all * budget.effort() / each) as usize).min(MOST_EVALUATIONS);
     let refinement =

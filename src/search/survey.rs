@@ -112,10 +112,11 @@ fn stand_in(
         };
         let sizes: Vec<usize> = (0..kernel.dimension()).map(size).collect();
         let bits = (-2.0 * log_error / LN_2 + 24.0).min(f64::from(MOST_BITS)) as u32;
-        let work = sizes.iter().map(|&size| size as f64).product::<f64>()
-            * (count as f64).powi(2)
-            * wide_cost(bits);
-        if work > 3e10 * budget.effort() || budget.is_over() {
+        // An entry costs about as much as a hundred products.
+        let entries = sizes.iter().map(|&size| size as f64).product::<f64>() * count as f64;
+        if entries * (count as f64 / 2.0 + 100.0) * wide_cost(bits) > 2.2e9 * budget.effort()
+            || budget.is_over()
+        {
             return None;
         }
         match Surrogate::new(&*problem.unit_kernel(bits)?, &sizes, count, budget) {
