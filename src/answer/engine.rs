@@ -9,7 +9,7 @@ use super::interval::bits_for;
 use super::knowledge::Knowledge;
 use super::{Answer, AnswerError, Answers, Bracket, Combined, Interval, notes, plan};
 use crate::approx::Budget;
-use crate::problem::{Combination, Problem, Quantity, Query, Samples};
+use crate::problem::{Combination, Noise, Problem, Quantity, Query, Samples};
 use crate::rules::{Fact, Side};
 
 /// The significant digits to which closed forms are proved, unless more are asked for.
@@ -62,12 +62,16 @@ impl Engine {
     /// Checks that `query` can be answered for `problem`, at no cost.
     pub fn check(problem: &Problem, query: &Query) -> Result<(), AnswerError> {
         query.check(problem)?;
+        if let Query::Quantity(quantity) = query {
+            check_covariance(problem, quantity)?;
+        }
         if let Query::Plan(question) = query { plan::check(problem, question) } else { Ok(()) }
     }
 
     /// The bracket on an error or a count.
     pub fn bracket(&mut self, quantity: Quantity) -> Result<Bracket, AnswerError> {
         quantity.check(&self.problem)?;
+        check_covariance(&self.problem, &quantity)?;
         self.refine(&[&quantity], &[Side::Lower, Side::Upper], None, 1.0);
         Ok(self.known_bracket(&quantity))
     }
@@ -156,7 +160,7 @@ impl Engine {
         self.solver().side(&self.problem, quantity, side, None)
     }
 
-    fn known_bracket(&self, quantity: &Quantity) -> Bracket {
+    pub(super) fn known_bracket(&self, quantity: &Quantity) -> Bracket {
         let (lower, upper) = (self.known(quantity, Side::Lower), self.known(quantity, Side::Upper));
         Bracket { note: notes::on_bracket(&lower, &upper), lower, upper }
     }
@@ -187,6 +191,17 @@ impl Engine {
             Query::Plan(plan) => Answer::Plan(self.planned(plan)),
             Query::Assertion(claim) => Answer::Decision(self.decision(claim)),
         }
+    }
+}
+
+/// Refuses samples for which the covariance has no row.
+pub(super) fn check_covariance(problem: &Problem, quantity: &Quantity) -> Result<(), AnswerError> {
+    let samples = quantity.samples().and_then(|samples| samples.count().known().cloned());
+    match (problem.noise(), samples) {
+        (Noise::L2 { covariance: Some(matrix), .. }, Some(samples)) if samples > matrix.size() => {
+            Err(AnswerError::Covariance { rows: matrix.size(), samples })
+        }
+        _ => Ok(()),
     }
 }
 

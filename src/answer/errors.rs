@@ -1,15 +1,18 @@
 //! One side of one quantity: the best of the closed forms, the sources and the related errors.
 
+use rug::Integer;
+
 use super::interval::bits_for;
 use super::knowledge::{Knowledge, Task, is_tighter};
 use super::sources::{Cost, Request, SOURCES};
 use super::{counts, formulas};
 use crate::approx::Budget;
 use crate::expr::Real;
-use crate::problem::{Count, Noise, Norm, Problem, Quantity, Samples};
+use crate::problem::{Count, Design, Noise, Norm, Problem, Quantity, Samples};
 use crate::rules::{
     ClosedForm, Fact, Means, Order, Side, Step, Transfer, Trivial, TwoStages, Value,
 };
+use crate::search::extended_design;
 
 /// A bracket whose ends are this close, relatively, is not worth a costly source.
 const CLOSED: f64 = 1e-4;
@@ -99,6 +102,20 @@ impl<'a> Solver<'a> {
         } else {
             self.bound(problem, quantity, side, goal)
         }
+    }
+
+    /// An upper bound on the error of the given points and at most `count` more, which are searched for
+    /// if the depth allows that.
+    pub fn beyond(
+        self,
+        problem: &Problem,
+        given: &Design,
+        count: &Integer,
+        goal: Option<f64>,
+    ) -> Option<Fact> {
+        let count = count.to_usize().filter(|count| *count > 0 && self.depth == Depth::Full)?;
+        let all = Samples::Points(extended_design(problem, given, count, self.budget)?);
+        Some(self.bound(problem, &Quantity::E2(all), Side::Upper, goal))
     }
 
     /// The best bound at this depth, for known arguments. A count gets no search here.

@@ -17,6 +17,7 @@
 mod arithmetic;
 mod assertion;
 mod counts;
+mod design;
 mod engine;
 mod errors;
 mod formulas;
@@ -27,6 +28,7 @@ mod plan;
 mod result;
 mod sources;
 
+pub use design::{DesignGoal, Designed, MOST_DESIGN_POINTS};
 pub use engine::Engine;
 pub use interval::{End, Interval};
 pub use result::{

@@ -6,7 +6,7 @@ use rug::Integer;
 
 use super::{End, Interval};
 use crate::problem::{Design, ProblemError, Quantity};
-use crate::rules::{Condition, Fact, Step};
+use crate::rules::{Condition, Fact};
 
 /// Why a query has no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,6 +22,16 @@ pub enum AnswerError {
     /// A plan has a symbol.
     #[error("a plan needs numbers for its error and for the radius, not symbols")]
     SymbolicPlan,
+    /// A design is asked for with a symbol.
+    #[error("a design needs a number for the radius, not a symbol")]
+    SymbolicDesign,
+    /// A design would have too many points.
+    #[error("the design has {0} points, and the limit is {limit}", limit = super::MOST_DESIGN_POINTS)]
+    DesignTooLarge(Integer),
+    /// There are more samples than the covariance describes.
+    #[error("the covariance has {rows} rows, but a row is needed for each of {samples} samples")]
+    #[allow(missing_docs, reason = "the message explains the fields")]
+    Covariance { rows: usize, samples: Integer },
 }
 
 /// The answers to some queries, in their order.
@@ -164,7 +174,7 @@ impl Bracket {
 
     /// The sample points on which the upper end rests, if it rests on at most 10,000.
     pub fn design(&self) -> Option<Design> {
-        design_behind(&self.upper)
+        self.upper.design()
     }
 }
 
@@ -178,7 +188,7 @@ impl Combined {
 impl Choice {
     /// The sample points, if there are at most 10,000.
     pub fn design(&self) -> Option<Design> {
-        design_behind(&self.error)
+        self.error.design()
     }
 }
 
@@ -194,16 +204,4 @@ fn conditions(brackets: &[Bracket]) -> Vec<Condition> {
     }
     let is_restricted = |subject| all.iter().any(|c| c.subject == subject && !c.is_idle());
     all.iter().filter(|c| !(c.is_idle() && is_restricted(c.subject.clone()))).cloned().collect()
-}
-
-/// The design of the fact, or else of its last premise that is an upper bound and has one.
-fn design_behind(fact: &Fact) -> Option<Design> {
-    if let Some(design) = fact.design() {
-        return Some(design);
-    }
-    let premises = match fact.step() {
-        Step::TwoStages(_) => &fact.premises()[1..],
-        _ => fact.premises(),
-    };
-    premises.iter().rev().filter(|premise| premise.side() == fact.side()).find_map(design_behind)
 }

@@ -42,6 +42,15 @@ impl Design {
         Self { name: Some(name.into()), ..self }
     }
 
+    /// Other points of the same domain.
+    pub(crate) fn with_points<'a>(&self, points: impl Iterator<Item = &'a [Rational]>) -> Self {
+        Self {
+            name: None,
+            dimension: self.dimension,
+            coordinates: points.flatten().cloned().collect(),
+        }
+    }
+
     /// Checks that every point lies in `domain`.
     pub fn check(&self, domain: &Domain) -> Result<(), ProblemError> {
         ProblemError::one_each("coordinates of a point", self.dimension, domain.dimension())?;

@@ -23,6 +23,7 @@ mod numbers;
 mod quantity;
 mod query;
 mod setting;
+mod stream;
 mod suitability;
 mod unit_cube;
 
@@ -36,3 +37,4 @@ pub use numbers::Numbers;
 pub use quantity::{Argument, Count, Quantity, Samples, Target, Tolerance};
 pub use query::{Assertion, Combination, Plan, Query, Relation};
 pub use setting::{Norm, Problem};
+pub use stream::PointStream;

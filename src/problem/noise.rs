@@ -58,6 +58,11 @@ impl Noise {
         matches!(self, Self::Exact)
     }
 
+    /// Whether a second sample at the same point tells more than the first.
+    pub fn averages_out(&self) -> bool {
+        matches!(self, Self::L2 { .. } | Self::Gaussian(_))
+    }
+
     /// The same noise, with a level of 0 read as exact samples.
     pub(super) fn checked(self) -> Result<Self, ProblemError> {
         match self.level() {
@@ -117,6 +122,12 @@ impl Covariance {
     /// The exact entries.
     pub fn rows(&self) -> &[Vec<Rational>] {
         &self.rows
+    }
+
+    /// The largest size of an entry.
+    pub fn largest(&self) -> Rational {
+        let largest = self.rows.iter().flatten().max_by(|a, b| a.cmp_abs(b));
+        largest.cloned().unwrap_or_default().abs()
     }
 
     /// The entries, rounded to nearest with `bits` bits.

@@ -180,7 +180,8 @@ impl Quantity {
         matches!(self, Self::K { .. }) || self.samples().is_some()
     }
 
-    fn samples(&self) -> Option<&Samples> {
+    /// The samples that it names, if any.
+    pub fn samples(&self) -> Option<&Samples> {
         match self {
             Self::E2(samples) | Self::E { samples, .. } => Some(samples),
             Self::N { samples, .. } => samples.as_ref(),

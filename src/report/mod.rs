@@ -9,6 +9,7 @@ mod sizing;
 mod sweep;
 mod tabular;
 
+pub use points::write_points;
 pub use results::Results;
 pub use sizing::{Goal, SizingReport};
 pub use sweep::SweepReport;

@@ -1,12 +1,27 @@
 //! The coordinates of sample points as decimals.
 
+use std::io::{self, Write};
+
 use rug::Rational;
 
 use crate::number::{Rounding, decimal, exact_decimal};
-use crate::problem::{Axis, Design, Domain};
+use crate::problem::{Axis, Design, Domain, PointStream};
+use crate::table::Writer;
 
 /// The least number of digits of a side's length that a rounded coordinate keeps.
 const LEAST_DIGITS: u32 = 20;
+
+/// Writes points as CSV, under the names of the axes. Every coordinate must be a decimal, and is written
+/// exactly.
+pub fn write_points(domain: &Domain, points: PointStream, out: &mut dyn Write) -> io::Result<()> {
+    Writer::new(&mut *out).text_row(domain.names())?;
+    for point in points {
+        let cells: Option<Vec<String>> = point.iter().map(exact_decimal).collect();
+        let cells = cells.ok_or_else(|| io::Error::other("a coordinate is not a decimal"))?;
+        writeln!(out, "{}", cells.join(","))?;
+    }
+    Ok(())
+}
 
 /// Each point's coordinates as decimals. They are exact where a decimal can be. One such as 4/9
 /// keeps more than `digits` digits of its side's length, and is rounded toward the side's middle.

@@ -5,12 +5,14 @@
 //!
 //! **Proof.** The interpolant is the orthogonal projection on that span (Kon and Plaskota, Theorem 2),
 //! so f(x) − q(x) = ⟨f, K_x − ΠK_x⟩ ≤ ‖f‖ P(x). The supremum is bounded by a [cover](super::cover).
+//!
+//! With noise, the bound of [`UnitNoise`] takes the place of P, and the method uses each point's own weights.
 
 use super::cover::{
     CellRule, Chords, Cover, FixedWeights, MOST_AXES, Partition, Refinement, cover,
 };
 use super::fact::{Claim, MOST_BITS, Rule, numerical_kernel, require, require_sup_norm};
-use super::{Fact, PowerFunction, Refusal, Side};
+use super::{Fact, PowerFunction, Refusal, Side, Smoothing, UnitNoise};
 use crate::approx::Budget;
 use crate::number::Ball;
 use crate::problem::{Design, Problem, Quantity, Samples};
@@ -24,6 +26,8 @@ pub struct DesignCover {
     pub bits: u32,
     /// The binary exponent of about the error, for the unit ball of the kernel on the unit cube.
     pub unit: i32,
+    /// How the weights are chosen.
+    pub smoothing: Smoothing,
     /// The cells.
     pub partition: Partition,
 }
@@ -47,14 +51,14 @@ impl DesignCover {
         budget: &Budget,
     ) -> Result<(Claim, Partition), Refusal> {
         require_sup_norm(problem)?;
-        require(problem.noise().is_exact(), "exact samples")?;
         require(problem.dimension() <= MOST_AXES, "at most 8 dimensions")?;
         require(self.design.check(problem.domain()).is_ok(), "points inside the domain")?;
         require(self.unit.unsigned_abs() <= MOST_BITS, "a unit within the limit")?;
         let (kernel, scale) = numerical_kernel(problem, self.bits)?;
         let scale = scale.times_power_of_two(self.unit);
         let points = self.design.in_unit_cube(problem.domain(), kernel.bits());
-        let power = PowerFunction::new(&*kernel, &points, self.unit, budget);
+        let noise = UnitNoise::new(problem, &*kernel, points.count())?.smoothed(self.smoothing)?;
+        let power = PowerFunction::noisy(&*kernel, &points, self.unit, noise, budget);
         let mut rule: Box<dyn CellRule> = if FixedWeights::suits(&*kernel) {
             Box::new(FixedWeights::new(&power))
         } else {

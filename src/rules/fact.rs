@@ -7,7 +7,7 @@ use super::{Step, Value};
 use crate::approx::Budget;
 use crate::kernel::UnitKernel;
 use crate::number::Ball;
-use crate::problem::{Design, Norm, Problem, Quantity, Samples};
+use crate::problem::{Design, Norm, PointStream, Problem, Quantity, Samples};
 
 /// The most points of a design that are listed with a bound.
 pub const MOST_LISTED_POINTS: usize = 10_000;
@@ -121,14 +121,19 @@ impl Fact {
         self.step().rule().reason(self.premises())
     }
 
-    /// The points that the last rule of an upper bound names, unless they are too many to list.
-    pub(crate) fn design(&self) -> Option<Design> {
+    /// The sample points on which an upper bound rests, if it names any.
+    pub fn points(&self) -> Option<PointStream> {
         match self.quantity() {
             _ if self.side() == Side::Lower => None,
-            Quantity::E2(Samples::Points(design)) => Some(design.clone()),
-            _ => self.step().rule().design(self.problem()),
+            Quantity::E2(Samples::Points(design)) => Some(design.clone().into()),
+            _ => self.step().rule().points(self.problem(), self.premises()),
         }
-        .filter(|design| design.len() <= MOST_LISTED_POINTS)
+    }
+
+    /// The same, unless they are too many to list.
+    pub(crate) fn design(&self) -> Option<Design> {
+        let points = self.points().filter(|all| all.remaining() <= MOST_LISTED_POINTS as u64)?;
+        Design::new(self.problem().domain(), points.flatten().collect()).ok()
     }
 }
 
@@ -156,6 +161,13 @@ pub(super) trait Rule {
     /// [`MOST_LISTED_POINTS`].
     fn design(&self, _problem: &Problem) -> Option<Design> {
         None
+    }
+
+    /// The same for any number of points. By default they are the [design](Rule::design), or else those
+    /// of the last premise that has any.
+    fn points(&self, problem: &Problem, premises: &[Fact]) -> Option<PointStream> {
+        let inherited = || premises.iter().rev().find_map(Fact::points);
+        self.design(problem).map(PointStream::from).or_else(inherited)
     }
 }
 

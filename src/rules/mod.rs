@@ -4,16 +4,19 @@
 //! fault in a search can make a bracket wide but not false.
 
 mod closed_form;
+mod conditioned_tail;
 pub mod cover;
 mod design_cover;
 mod eigenvalue_tail;
 mod eigenvalues;
 mod fact;
+mod inverse_norm;
 mod inversion;
 mod lattice_cover;
 mod mean_square;
 mod mirror;
 pub mod neurons;
+mod noise;
 mod order;
 mod peak;
 mod power_function;
@@ -26,8 +29,10 @@ mod transfer;
 mod trivial;
 mod two_stages;
 mod value;
+mod worst_point;
 
-pub use closed_form::ClosedForm;
+pub use closed_form::{ClosedForm, Gaps};
+pub use conditioned_tail::ConditionedTail;
 pub use design_cover::DesignCover;
 pub use eigenvalue_tail::{EigenvalueTail, NodeMatrix, Nodes};
 pub use fact::{Fact, MOST_BITS, Refusal, Side};
@@ -36,6 +41,10 @@ pub use lattice_cover::{Gauge, LatticeCover};
 pub use mean_square::{Basis, Mesh, OperatorDesign, OperatorWidth, SpectralDensity};
 pub(crate) use mean_square::{Operator, root_measure};
 use neurons::{Alternation, EmptyCells, GreedyNeurons, Lobes, Oscillation, Rank};
+pub use noise::{
+    Averaging, HiddenDirections, NoiseFloor, NoisyGrid, NoisySpectrum, Smoothing, TwoPoint,
+    UnitNoise, Whitening,
+};
 pub(crate) use order::Means;
 pub use order::Order;
 pub use power_function::PowerFunction;
@@ -47,3 +56,5 @@ pub use transfer::Transfer;
 pub use trivial::Trivial;
 pub use two_stages::TwoStages;
 pub use value::{Condition, Value};
+pub use worst_point::WorstPoint;
+pub(crate) use worst_point::informative_points;

@@ -12,9 +12,11 @@ use std::borrow::Cow;
 use faer::Mat;
 use rayon::prelude::*;
 
+use super::UnitNoise;
+use super::inverse_norm::inverse_norm;
 use crate::approx::{Budget, Inverse};
 use crate::kernel::{Points, UnitKernel};
-use crate::number::{BINARY64, Ball64, Enclosed, Enclosure, Matrix, Shape};
+use crate::number::{BINARY64, Ball, Ball64, Enclosed, Enclosure, Matrix, Shape};
 
 /// The power function of one design, in units of 2^`unit`, which keeps tiny values in range.
 pub struct PowerFunction<'a> {
@@ -23,6 +25,7 @@ pub struct PowerFunction<'a> {
     unit: i32,
     gram: Enclosed,
     inverse: Inverse,
+    noise: UnitNoise,
     budget: &'a Budget,
 }
 
@@ -32,6 +35,8 @@ pub struct Weights {
     pub rows: Matrix,
     energies: Matrix,
     norms: Vec<Ball64>,
+    /// What the noise adds to each error.
+    noise: Vec<Ball64>,
 }
 
 impl<'a> PowerFunction<'a> {
@@ -42,7 +47,18 @@ impl<'a> PowerFunction<'a> {
         unit: i32,
         budget: &'a Budget,
     ) -> Self {
-        Self::of(kernel, Cow::Borrowed(design), unit, budget)
+        Self::of(kernel, Cow::Borrowed(design), unit, UnitNoise::default(), budget)
+    }
+
+    /// The same with noise, which the weights and the errors then take into account.
+    pub fn noisy(
+        kernel: &'a dyn UnitKernel,
+        design: &'a Points,
+        unit: i32,
+        noise: UnitNoise,
+        budget: &'a Budget,
+    ) -> Self {
+        Self::of(kernel, Cow::Borrowed(design), unit, noise, budget)
     }
 
     /// The same, for points that nothing else holds.
@@ -52,13 +68,14 @@ impl<'a> PowerFunction<'a> {
         unit: i32,
         budget: &'a Budget,
     ) -> Self {
-        Self::of(kernel, Cow::Owned(design), unit, budget)
+        Self::of(kernel, Cow::Owned(design), unit, UnitNoise::default(), budget)
     }
 
     fn of(
         kernel: &'a dyn UnitKernel,
         design: Cow<'a, Points>,
         unit: i32,
+        noise: UnitNoise,
         budget: &'a Budget,
     ) -> Self {
         let gram = kernel.block(&design, &design);
@@ -66,7 +83,8 @@ impl<'a> PowerFunction<'a> {
             kernel,
             design,
             unit,
-            inverse: Inverse::new(&gram.values, budget),
+            inverse: noise.invert(&gram.values, budget),
+            noise,
             gram,
             budget,
         }
@@ -96,9 +114,13 @@ impl<'a> PowerFunction<'a> {
     pub fn best_weights(&self, points: Mat<f64>) -> (Weights, Vec<Ball64>) {
         let points = Points::exact(points);
         let cross = self.kernel.block(&points, &self.design);
-        let rows = self.inverse.solve(&cross.values);
+        let rows = self
+            .noise
+            .weights(&self.inverse, &cross.values, || self.kernel.diagonal(points.rounded()));
         let energies = rows.row_dots(&rows.times(&self.gram.values, Shape::Full));
-        let weights = Weights { norms: rows.row_norms(), rows, energies };
+        let norms = rows.row_norms();
+        let noise = self.noise.terms(&rows, &norms, self.unit);
+        let weights = Weights { norms, noise, rows, energies };
         let values = self.enclose(&weights, &points, &cross);
         (weights, values)
     }
@@ -121,15 +143,41 @@ impl<'a> PowerFunction<'a> {
         sums.map(|(sum, &norm)| sum.widen((growth * (norm + 1.0).square()).upper())).collect()
     }
 
-    /// Bounds P at each point. Once the budget is over, the bounds are infinite.
+    /// Encloses the bound on the error of one row of weights, noise included, from its Q_u.
+    pub fn error(&self, weights: &Weights, row: usize, square: Ball64) -> Ball64 {
+        self.noise.total(square, weights.noise[row])
+    }
+
+    /// The same for nearly optimal weights at each point.
+    pub fn errors(&self, points: Mat<f64>) -> Vec<Ball64> {
+        let (weights, squares) = self.best_weights(points);
+        squares.into_iter().enumerate().map(|(i, square)| self.error(&weights, i, square)).collect()
+    }
+
+    /// Encloses the values of K_x − Σ uⱼK_tⱼ at the samples, for one point and its weights.
+    pub(super) fn residual(&self, weights: &Weights, point: Mat<f64>) -> Enclosed {
+        let Enclosed { mut values, error } = self.kernel.block(&Points::exact(point), &self.design);
+        values.add_multiple(-1.0, &weights.rows.times(&self.gram.values, Shape::Full));
+        let rounding = Matrix::rounding(values.bits(), self.design.count() + 1);
+        let growth = (error.max(&self.gram.error) + rounding * 2.0).exp_m1();
+        Enclosed { values, error: growth * (weights.norms[0].to_ball() + 1.0) }
+    }
+
+    /// Bounds the least norm of a function with these values at the samples.
+    pub(super) fn least_norm(&self, values: &Enclosed) -> Option<Ball> {
+        inverse_norm(&self.gram, &self.inverse, values)
+    }
+
+    /// Bounds the error at each point, which is P for exact samples. Once the budget is over, the bounds
+    /// are infinite.
     pub fn at(&self, points: Mat<f64>) -> Vec<f64> {
         let tile = |start: usize| {
             let count = self.tile().min(points.nrows() - start);
             if self.budget.is_over() {
                 return vec![f64::INFINITY; count];
             }
-            let (_, squares) = self.best_weights(points.subrows(start, count).to_owned());
-            squares.into_iter().map(|square| square.positive_part().sqrt().upper()).collect()
+            let errors = self.errors(points.subrows(start, count).to_owned());
+            errors.into_iter().map(Ball64::upper).collect()
         };
         (0..points.nrows()).into_par_iter().step_by(self.tile()).flat_map_iter(tile).collect()
     }

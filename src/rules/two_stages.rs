@@ -13,7 +13,7 @@
 use super::fact::{Claim, Rule, require};
 use super::{Fact, Refusal, Side, Value};
 use crate::approx::Budget;
-use crate::problem::{Count, Noise, Norm, Problem, Quantity};
+use crate::problem::{Count, Noise, Norm, PointStream, Problem, Quantity};
 
 /// Bounds e(n, k) from above. The premises are upper bounds on e1(n) and on e2(k).
 #[derive(Clone, Debug)]
@@ -46,6 +46,10 @@ impl Rule for TwoStages {
             side: Side::Upper,
             value: Value::of(error, conditions).ok_or(Refusal("a value that is defined"))?,
         })
+    }
+
+    fn points(&self, _: &Problem, premises: &[Fact]) -> Option<PointStream> {
+        premises[1].points()
     }
 
     fn reason(&self, premises: &[Fact]) -> String {

@@ -15,6 +15,8 @@ use super::survey::Survey;
 const EARLY_STAGES: [(i32, f64); 2] = [(2, 40.0), (6, 40.0)];
 /// The same for the stages that follow the highest probes.
 const LATE_STAGES: [(i32, f64); 5] = [(12, 12.0), (19, 12.0), (30, 12.0), (49, 12.0), (78, 12.0)];
+/// Beside more given points than this, the probes would take too much memory.
+const MOST_GIVEN: usize = 400;
 
 /// A design in the unit cube, and the largest power function that was seen for it, in the landscape.
 pub struct Proposal {
@@ -39,11 +41,11 @@ impl<'a> Search<'a> {
     fn new(survey: &'a Survey, budget: &'a Budget) -> Search<'a> {
         let (count, axes) = survey.greedy.shape();
         let (per_point, refinement) = [(6.0, 4.0), (10.0, 9.0), (14.0, 12.0)][axes.min(3) - 1];
-        let k = count as f64;
-        let coarse = per_point * k + 200.0;
+        let (k, all) = (count as f64, (count + survey.given) as f64);
+        let coarse = per_point * all + 200.0;
         let probes = |total| survey.landscape.embed(survey.resolution.grid(total, 0.4, &[]));
         // About the seconds that all stages take on one core. Small searches go on for longer.
-        let seconds = coarse * k * (k + 80.0) * 1.5e-8;
+        let seconds = coarse * k * (all + 80.0) * 1.5e-8;
         let pace = (0.1 / seconds).clamp(1.0, 3.0).min(2.5 / seconds) * budget.effort();
         Search { survey, budget, coarse: probes(coarse), fine: probes(coarse * refinement), pace }
     }
@@ -100,6 +102,9 @@ impl<'a> Search<'a> {
 
 /// A good design with as many points as the survey's.
 pub fn optimised_design(survey: &Survey, budget: &Budget) -> Proposal {
+    if survey.given > MOST_GIVEN {
+        return Proposal { points: survey.greedy.clone(), error: survey.greedy_error };
+    }
     let search = Search::new(survey, budget);
     let mut points = search.start();
     let mut best = Proposal { points: points.clone(), error: f64::INFINITY };

@@ -42,6 +42,13 @@ pub fn select(rows: &Mat<f64>, chosen: &[usize]) -> Mat<f64> {
 
 /// Points that fill the cube evenly: multiples of the powers of the generalised golden ratio, modulo 1.
 pub fn scatter(count: usize, dimension: usize) -> Mat<f64> {
+    scatter_from(0, count, dimension)
+}
+
+/// The points of [`scatter`] from an index on.
+pub fn scatter_from(start: u64, count: usize, dimension: usize) -> Mat<f64> {
     let ratio = (0..64).fold(2.0, |ratio: f64, _| (1.0 + ratio).powf(1.0 / (dimension + 1) as f64));
-    Mat::from_fn(count, dimension, |i, axis| (0.5 + i as f64 / ratio.powi(axis as i32 + 1)).fract())
+    Mat::from_fn(count, dimension, |i, axis| {
+        (0.5 + (start + i as u64) as f64 / ratio.powi(axis as i32 + 1)).fract()
+    })
 }

@@ -26,6 +26,11 @@ pub trait Landscape: Send + Sync {
     fn pull_back(&self, _points: MatRef<f64>, gradient: Mat<f64>) -> Mat<f64> {
         gradient
     }
+
+    /// The variance that noise adds to each sample.
+    fn ridge(&self) -> f64 {
+        0.0
+    }
 }
 
 impl Landscape for Arc<dyn UnitKernel> {

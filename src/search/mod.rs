@@ -1,7 +1,9 @@
 //! Proposes witnesses. Nothing here is trusted.
 
+mod conditioned;
 mod descent;
 mod design;
+mod given;
 mod grid;
 mod landscape;
 mod lattice;
@@ -9,15 +11,22 @@ mod layout;
 mod mean_square;
 mod measure;
 pub mod neurons;
+mod noise;
+mod peaks;
 mod resolution;
 mod rim;
 mod soft_maximum;
 mod sup_norm;
 mod surrogate;
 mod survey;
+mod working;
 
 pub use crate::approx::Budget;
+pub use given::{bound_count_beyond, bound_worst_point};
+pub(crate) use grid::scatter_from;
 pub use lattice::{bound_lattice, bound_scale_free};
 pub use mean_square::{bound_l2_design, bound_l2_points, bound_l2_width};
-pub use sup_norm::{bound_design, bound_points, bound_width};
+pub(crate) use noise::{noisy_grid, noisy_spectrum, points_and_repeats};
+pub(crate) use peaks::lowest_place;
+pub use sup_norm::{bound_design, bound_points, bound_width, extended_design};
 pub(crate) use survey::wide_cost;

@@ -35,7 +35,8 @@ impl<'a> Trial<'a> {
         budget: &Budget,
     ) -> Trial<'a> {
         let embedded = landscape.embed(design.to_owned());
-        let gram = Matrix::Double(landscape.matrix(embedded.as_ref(), embedded.as_ref()));
+        let mut gram = Matrix::Double(landscape.matrix(embedded.as_ref(), embedded.as_ref()));
+        gram.add_to_diagonal(|_| landscape.ridge());
         Trial { landscape, design, inverse: Inverse::new(&gram, budget), embedded }
     }
 

@@ -2,19 +2,23 @@
 
 use super::Budget;
 use super::design::optimised_design;
-use super::grid::scatter;
 use super::measure::{nodes, optimised_roots};
-use super::survey::{Survey, wide_cost};
+use super::resolution::Resolution;
+use super::survey::Survey;
+use super::working::{Working, noise_level};
 use crate::number::{BINARY64, Ball};
-use crate::problem::{Design, Problem};
+use crate::problem::{Design, Noise, Problem};
 use crate::rules::cover::{MOST_AXES, Partition, Refinement};
-use crate::rules::{DesignCover, Fact, MOST_BITS, NodeMatrix, PowerFunction, Value};
+use crate::rules::{DesignCover, Fact, NodeMatrix, Value};
 
 /// The most points for which dense matrices are used at the default effort.
 const MOST_POINTS: f64 = 1000.0;
 
 /// The most points of one cover, which bounds its memory.
 const MOST_EVALUATIONS: usize = 1 << 22;
+
+/// A smaller variance of the noise is lost in binary64, and the search takes the samples as exact.
+const LEAST_RIDGE: f64 = 1e-10;
 
 fn is_in_reach(problem: &Problem, count: usize, budget: &Budget) -> bool {
     problem.dimension() <= MOST_AXES
@@ -30,15 +34,63 @@ pub fn bound_design(
     goal: Option<f64>,
     budget: &Budget,
 ) -> Option<Fact> {
-    let survey =
-        is_in_reach(problem, count, budget).then(|| Survey::new(problem, count, budget))??;
-    let proposal = optimised_design(&survey, budget);
-    if survey.exponent == 0 && proposal.error > 0.998 {
-        // No cover would improve much on the trivial bound, which is at most 1.
+    let none = Design::new(problem.domain(), Vec::new()).ok()?;
+    let (design, unit, is_useless) = propose(problem, &none, count, budget)?;
+    if is_useless {
         return None;
     }
-    let design = Design::near(problem.domain(), proposal.points.as_ref(), 6)?;
-    cover_design(problem, design, survey.level(proposal.error), goal, budget)
+    if !matches!(problem.noise(), Noise::Bounded(_)) {
+        return cover_design(problem, design, unit, goal, budget);
+    }
+    // Where the noise outweighs the rest, the small weights of an even grid may win.
+    let height = |design: &Design| {
+        let tuned = Working::new(problem, design, unit, budget).and_then(Working::tuned);
+        tuned.map_or(f64::INFINITY, |(_, height)| height)
+    };
+    let grid = even_grid(problem, count).filter(|grid| height(grid) < height(&design));
+    cover_design(problem, grid.unwrap_or(design), unit, goal, budget)
+}
+
+/// A product grid of at most `count` points that includes the boundary.
+fn even_grid(problem: &Problem, count: usize) -> Option<Design> {
+    let resolution = Resolution::new(&*problem.unit_kernel(BINARY64)?, count);
+    let totals = (0..20).map(|step| count as f64 * 0.95f64.powi(step));
+    let total =
+        totals.into_iter().find(|&n| resolution.shares(n).iter().product::<usize>() <= count)?;
+    Design::near(problem.domain(), resolution.grid(total, 0.15, &[]).as_ref(), 6)
+}
+
+/// The given points and at most `count` more, the binary exponent of about their error, and whether no
+/// cover would improve much on the trivial bound.
+fn propose(
+    problem: &Problem,
+    given: &Design,
+    count: usize,
+    budget: &Budget,
+) -> Option<(Design, i32, bool)> {
+    let held = is_in_reach(problem, count.max(given.len() / 4), budget)
+        .then(|| given.in_unit_cube(problem.domain(), BINARY64))?;
+    let variance = noise_level(problem)?.powi(2);
+    let ridge = if variance < LEAST_RIDGE { 0.0 } else { variance.min(1e3) };
+    let survey = Survey::beyond(problem, held.rounded(), count, ridge, budget)?;
+    let proposal = optimised_design(&survey, budget);
+    let new = Design::near(problem.domain(), proposal.points.as_ref(), 6)?;
+    let is_useless = survey.exponent == 0 && proposal.error > 0.998;
+    Some((
+        given.with_points(given.points().chain(new.points())),
+        survey.level(proposal.error),
+        is_useless,
+    ))
+}
+
+/// The given points, followed by at most `count` more that make a good design of them.
+pub fn extended_design(
+    problem: &Problem,
+    given: &Design,
+    count: usize,
+    budget: &Budget,
+) -> Option<Design> {
+    Some(propose(problem, given, count, budget)?.0)
 }
 
 /// An upper bound on the error of the given points.
@@ -52,40 +104,6 @@ pub fn bound_points(
         .then(|| cover_design(problem, design.clone(), 0, goal, budget))?
 }
 
-/// The precision that resolves the design's error, and that error's binary exponent, from a guess at it.
-fn precision(
-    problem: &Problem,
-    design: &Design,
-    mut unit: i32,
-    budget: &Budget,
-) -> Option<(u32, i32)> {
-    let mut probes = scatter(24 * problem.dimension().min(4), problem.dimension());
-    faer::zip!(&mut probes).for_each(|faer::unzip!(x)| *x = (1.2 * *x - 0.1).clamp(0.0, 1.0));
-    let mut bits = if unit > -19 { BINARY64 } else { (32 - 2 * unit) as u32 };
-    loop {
-        let (kernel, points) =
-            (problem.unit_kernel(bits)?, design.in_unit_cube(problem.domain(), bits));
-        let (_, squares) =
-            PowerFunction::new(&*kernel, &points, unit, budget).best_weights(probes.clone());
-        let largest = squares.iter().map(|square| square.upper()).fold(f64::MIN_POSITIVE, f64::max);
-        let rounding =
-            squares.iter().map(|square| square.upper() - square.lower()).fold(0.0, f64::max);
-        unit += (largest.min(f64::MAX).log2() / 2.0).round() as i32;
-        // More bits cost so much more than binary64 that it may lose a little first.
-        let tolerable = if bits == BINARY64 { 0.15 } else { 0.01 };
-        let next = (bits * 3 / 2).max(96);
-        let work = (design.len() as f64).powi(3) * wide_cost(next);
-        if rounding <= tolerable * largest
-            || next > MOST_BITS
-            || work > 2e10 * budget.effort()
-            || budget.is_over()
-        {
-            return Some((bits, unit));
-        }
-        bits = next;
-    }
-}
-
 fn cover_design(
     problem: &Problem,
     design: Design,
@@ -93,19 +111,19 @@ fn cover_design(
     goal: Option<f64>,
     budget: &Budget,
 ) -> Option<Fact> {
-    let (bits, unit) = precision(problem, &design, unit, budget)?;
-    let k = design.len() as f64;
-    // The tolerance, and about the nanoseconds for one point and for all, on one core.
-    let (tolerance, each, all) = if bits == BINARY64 {
-        (0.01, 300.0 + 4.0 * k + 0.1 * k * k, 3e8 * (k / 100.0).max(1.0))
-    } else {
-        let digits = f64::from(bits) / 19.0 + 1.0;
-        (0.04, (k + 2.0) * (180.0 * wide_cost(bits) + 0.1 * k * digits * digits), 1.5e10)
-    };
+    let mut working = Working::new(problem, &design, unit, budget)?;
+    if !problem.noise().is_exact() {
+        working = working.tuned()?.0;
+    }
+    let (Working { bits, unit, smoothing, .. }, each) = (working, working.cost());
+    let (k, passes) = (design.len() as f64, 1.0 + f64::from(smoothing.steps) / 10.0);
+    // The tolerance, and about the nanoseconds for all points, on one core.
+    let (tolerance, all) =
+        if bits == BINARY64 { (0.01, 3e8 * (k / 100.0).max(1.0) * passes) } else { (0.04, 1.5e10) };
     let evaluations = ((all * budget.effort() / each) as usize).min(MOST_EVALUATIONS);
     let refinement =
         Refinement { tolerance: tolerance / budget.effort().sqrt(), goal, evaluations };
-    let start = DesignCover { design, bits, unit, partition: Partition::default() };
+    let start = DesignCover { design, bits, unit, smoothing, partition: Partition::default() };
     start.refine(problem, refinement, budget).ok()
 }
 

@@ -3,11 +3,12 @@
 use std::f64::consts::LN_2;
 use std::sync::Arc;
 
-use faer::Mat;
+use faer::{Mat, MatRef};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Budget;
+use super::conditioned::Conditioned;
 use super::grid::select;
 use super::landscape::Landscape;
 use super::resolution::Resolution;
@@ -28,7 +29,9 @@ pub struct Survey {
     pub exponent: i32,
     /// How the axes share the points.
     pub resolution: Resolution,
-    /// The P-greedy design.
+    /// The number of points that were given.
+    pub given: usize,
+    /// The P-greedy design, without those.
     pub greedy: Mat<f64>,
     /// Its error in the landscape.
     pub greedy_error: f64,
@@ -42,14 +45,19 @@ pub fn wide_cost(bits: u32) -> f64 {
 /// P-greedy on `candidates`, and the error that it leaves on them.
 pub fn greedy(landscape: &dyn Landscape, candidates: &Mat<f64>, count: usize) -> (Mat<f64>, f64) {
     let embedded = landscape.embed(candidates.clone());
-    let column =
-        |i| landscape.matrix(embedded.as_ref(), embedded.subrows(i, 1)).col_as_slice(0).to_vec();
+    let ridge = landscape.ridge();
+    let column = |i| {
+        let mut column = landscape.matrix(embedded.as_ref(), embedded.subrows(i, 1));
+        column[(i, 0)] += ridge;
+        column.col_as_slice(0).to_vec()
+    };
+    let diagonal = landscape.diagonal(embedded.as_ref()).iter().map(|x| x + ridge).collect();
     let mut square = 0.0;
     let proceed = |rank: usize, &remainder: &f64| {
-        square = if rank == count { remainder } else { 0.0 };
+        square = if rank == count { remainder - ridge } else { 0.0 };
         rank < count && remainder > 1e-15
     };
-    let factor = Pivoted::new(landscape.diagonal(embedded.as_ref()), column, proceed);
+    let factor = Pivoted::new(diagonal, column, proceed);
     (select(candidates, &factor.pivots), square.max(0.0).sqrt())
 }
 
@@ -68,14 +76,30 @@ fn candidates(resolution: &Resolution, count: usize, seed: u64) -> Mat<f64> {
 impl Survey {
     /// There is none if the kernel has no numerical form, or the error needs more work than is allowed.
     pub fn new(problem: &Problem, count: usize, budget: &Budget) -> Option<Survey> {
+        Survey::beyond(problem, Mat::zeros(0, problem.dimension()).as_ref(), count, 0.0, budget)
+    }
+
+    /// The same for `count` points beside the given ones, where noise adds `ridge` to each variance.
+    pub fn beyond(
+        problem: &Problem,
+        given: MatRef<f64>,
+        count: usize,
+        ridge: f64,
+        budget: &Budget,
+    ) -> Option<Survey> {
         let kernel = problem.unit_kernel(BINARY64).filter(|kernel| kernel.fill_error() < 1e-3)?;
-        let resolution = Resolution::new(&*kernel, count);
-        let candidates = candidates(&resolution, count, budget.seed());
-        let (mut landscape, mut exponent): (Box<dyn Landscape>, _) = (Box::new(kernel.clone()), 0);
+        let total = given.nrows() + count;
+        let resolution = Resolution::new(&*kernel, total);
+        let candidates = candidates(&resolution, count + given.nrows().min(400), budget.seed());
+        let conditioned = |landscape: Box<dyn Landscape>| match given.nrows() {
+            0 if ridge == 0.0 => landscape,
+            _ => Box::new(Conditioned::new(landscape, given, ridge, budget)),
+        };
+        let (mut landscape, mut exponent) = (conditioned(Box::new(kernel.clone())), 0);
         let (mut design, mut error) = greedy(&*landscape, &candidates, count);
-        if error * error < 2e5 * kernel.fill_error().max(1e-15) {
-            let surrogate = stand_in(problem, &*kernel, &resolution, count, budget)?;
-            (exponent, landscape) = (surrogate.exponent, Box::new(surrogate));
+        if error * error < 2e5 * kernel.fill_error().max(1e-15) && ridge == 0.0 {
+            let surrogate = stand_in(problem, &*kernel, &resolution, total, budget)?;
+            (exponent, landscape) = (surrogate.exponent, conditioned(Box::new(surrogate)));
             (design, error) = greedy(&*landscape, &candidates, count);
         }
         (error > 0.0).then_some(Survey {
@@ -83,6 +107,7 @@ impl Survey {
             landscape,
             exponent,
             resolution,
+            given: given.nrows(),
             greedy: design,
             greedy_error: error,
         })

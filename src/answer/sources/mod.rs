@@ -14,9 +14,11 @@
 //! - Counts are found by a search over errors, with a goal. They are offered to the sources first,
 //!   for what no search finds, such as a noise floor.
 
+mod given;
 mod lattice;
 mod mean_square;
 mod neurons;
+mod noise;
 mod rate;
 mod spectral_tail;
 mod sup_norm;
@@ -33,6 +35,17 @@ pub(super) const SOURCES: &[(Cost, Source)] = &[
     (Cost::Cheap, spectral_tail::find),
     (Cost::Cheap, neurons::formulas),
     (Cost::Cheap, neurons::greedy),
+    (Cost::Cheap, given::gaps),
+    (Cost::Cheap, noise::floor),
+    (Cost::Cheap, noise::by_euclidean_noise),
+    (Cost::Cheap, noise::spectrum),
+    (Cost::Cheap, noise::hidden_directions),
+    (Cost::Cheap, noise::grid),
+    (Cost::Costly, given::lower),
+    (Cost::Costly, noise::floor),
+    (Cost::Costly, noise::by_euclidean_noise),
+    (Cost::Costly, noise::hidden_directions),
+    (Cost::Costly, noise::design),
     (Cost::Costly, neurons::greedy),
     (Cost::Costly, neurons::shapes),
     (Cost::Costly, lattice::find),
@@ -93,6 +106,11 @@ impl Request<'_> {
             Quantity::Width(count) if self.side == side => count.known(),
             _ => None,
         }
+    }
+
+    /// Whether costly work is allowed, for a source that is listed at both costs.
+    pub fn is_costly(&self) -> bool {
+        self.solver.depth == Depth::Full
     }
 
     /// Applies a rule to the request's problem. A refusal gives nothing.

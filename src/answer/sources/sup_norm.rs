@@ -8,7 +8,7 @@ use crate::search::{bound_design, bound_points, bound_width};
 /// e2 from above, by a design that is searched for or given.
 pub(super) fn design(request: &Request) -> Vec<Fact> {
     let Request { problem, goal, budget, .. } = *request;
-    if problem.norm() != Norm::Sup || !problem.noise().is_exact() {
+    if problem.norm() != Norm::Sup {
         return Vec::new();
     }
     let fact = match (request.quantity, request.side) {
@@ -17,6 +17,7 @@ pub(super) fn design(request: &Request) -> Vec<Fact> {
         }
         _ => request
             .e2(Side::Upper)
+            .filter(|_| problem.noise().is_exact())
             .and_then(|count| bound_design(problem, count.to_usize()?, goal, budget)),
     };
     fact.into_iter().collect()

@@ -1,6 +1,7 @@
 //! The `bounds` program: one module a command, each with its `Arguments` and its `run`.
 
 mod completions;
+mod design;
 mod options;
 mod outcome;
 mod run;
@@ -25,6 +26,8 @@ struct Program {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Choose where to sample, and prove the error of those points
+    Design(design::Arguments),
     /// Train perceptrons over a grid of samples and hidden units, and measure their errors
     Sweep(sweep::Arguments),
     /// Estimate from such runs the cheapest samples and hidden units for an error
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
     let program = Program::parse();
     let Some(command) = program.command else { return outcome::exit_code(run::run(program.run)) };
     outcome::exit_code(match command {
+        Command::Design(arguments) => design::run(arguments),
         Command::Sweep(arguments) => sweep::run(arguments),
         Command::Size(arguments) => size::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),

@@ -1,6 +1,9 @@
 //! Options that several commands share. A command flattens those that make sense for it.
 
+use std::io::{self, Write};
+
 use clap::{Args, ValueEnum, value_parser};
+use rbf_bounds::report::Results;
 
 use crate::outcome::Failure;
 
@@ -28,6 +31,16 @@ pub struct Formatting {
 impl Formatting {
     pub fn format(&self) -> Format {
         if self.json { Format::Json } else { self.format }
+    }
+
+    /// Writes brackets in this format.
+    pub fn write(&self, results: &Results, out: &mut dyn Write) -> io::Result<()> {
+        match self.format() {
+            Format::Text => results.write_text(out),
+            Format::Json => results.write_json(out),
+            Format::Csv => results.write_csv(out),
+            Format::Latex => results.write_latex(out),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use rbf_bounds::answer::Engine;
 use rbf_bounds::language::Spec;
 use rbf_bounds::report::Results;
 
-use crate::options::{Format, Formatting, Threads};
+use crate::options::{Formatting, Threads};
 use crate::outcome::{Outcome, Status, print_with, tell};
 use crate::work::Work;
 
@@ -52,11 +52,6 @@ pub fn run(arguments: Arguments) -> Outcome {
     })?;
     let answers = answers.map_err(|cause| spec.kernel_error(cause))?;
     let results = Results::of_spec(&spec, &answers);
-    print_with(|out| match arguments.formatting.format() {
-        Format::Text => results.write_text(out),
-        Format::Json => results.write_json(out),
-        Format::Csv => results.write_csv(out),
-        Format::Latex => results.write_latex(out),
-    })?;
+    print_with(|out| arguments.formatting.write(&results, out))?;
     Ok(if results.all_proved() { Status::Done } else { Status::Unmet })
 }

@@ -11,7 +11,7 @@
 
 use rug::Integer;
 
-use super::{Family, Row, Side};
+use super::{Family, Piece, Row, Side};
 use crate::expr::{Expr, Real};
 use crate::number::Ball;
 use crate::problem::Count;
@@ -109,6 +109,27 @@ impl Family for Exponential {
             Row::Neurons => None,
             Row::MeanSquare => Some((2 / self.lengths.expr()).sqrt()),
         }
+    }
+
+    fn on_piece(&self, row: Row, piece: Piece, length: &Real, side: Side) -> Option<Expr> {
+        const BITS: u32 = 160;
+        let (lambda, span) = (self.lengths.expr(), &self.lengths * length);
+        let phase = match (row, piece) {
+            (Row::MeanSquare, Piece::Inner) => Expr::pi(),
+            (Row::MeanSquare, _) => {
+                // With φ = ωh the equation is φ = π/2 + arctan(λh/φ), which is concave.
+                let (span, start) = (span.enclose(BITS), Ball::pi(BITS) / 2.0);
+                let phase = root(start.clone(), &Ball::new(1, BITS), |phi| {
+                    let slope = 1.0 + &span / (phi.square() + span.square());
+                    (phi - &start - (&span / phi).atan(), slope)
+                });
+                let (lower, upper) = phase?.ends()?;
+                Expr::from(if side == Side::Lower { upper } else { lower })
+            }
+            (_, Piece::Inner) => return Some((span.expr() / 2).tanh().sqrt()),
+            _ => return Some((1 - (-2 * span.expr()).exp()).sqrt()),
+        };
+        Some((2 * lambda / (lambda.pow(2) + (phase / length.expr()).pow(2))).sqrt())
     }
 
     fn spacing(&self, row: Row, count: u32) -> Option<(f64, f64)> {

@@ -8,12 +8,14 @@
 //! can be solved alone. docs/rules/closed-forms.md does so.
 
 mod exponential;
+mod gaps;
 mod pinned;
 
 use faer::Mat;
 use rug::{Integer, Rational};
 
 use self::exponential::Exponential;
+pub use self::gaps::Gaps;
 use self::pinned::Pinned;
 use super::fact::{Claim, MOST_BITS, MOST_LISTED_POINTS, Rule, require};
 use super::transfer::norm_factor;
@@ -48,6 +50,14 @@ enum Row {
     MeanSquare,
 }
 
+/// Where a piece between samples lies.
+#[derive(Clone, Copy, PartialEq)]
+enum Piece {
+    First,
+    Inner,
+    Last,
+}
+
 /// A kernel on the unit interval, with radius 1. Where there is no exact formula, a method gives a
 /// bound on the stated side.
 trait Family {
@@ -61,6 +71,9 @@ trait Family {
     fn ceiling(&self, _row: Row) -> Option<Expr> {
         None
     }
+
+    /// The error on a piece of this length, from the table in gaps.rs.
+    fn on_piece(&self, row: Row, piece: Piece, length: &Real, side: Side) -> Option<Expr>;
 
     /// Roughly, the first of `count` optimal points and the gap between them.
     fn spacing(&self, row: Row, count: u32) -> Option<(f64, f64)>;

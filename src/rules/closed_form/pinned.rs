@@ -9,8 +9,8 @@
 //! Both columns are one formula in the number of pieces that are held at both ends. A last piece
 //! with a free end counts as a quarter of one in the first row, and as a half in the others.
 
-use super::{Family, Row, Side};
-use crate::expr::Expr;
+use super::{Family, Piece, Row, Side};
+use crate::expr::{Expr, Real};
 use crate::problem::Count;
 
 /// The kernels whose functions are 0 at 0, with the norm of f′ in L2.
@@ -54,6 +54,12 @@ impl Family for Pinned {
             Row::MeanSquare => (Expr::pi() * error).recip(),
         };
         (pieces - Expr::ratio(self.last_piece(row), 4)).ceil()
+    }
+
+    fn on_piece(&self, row: Row, piece: Piece, length: &Real, _: Side) -> Option<Expr> {
+        let quarters = if piece == Piece::Last { self.last_piece(row) } else { 4 };
+        let whole = length.expr() * Expr::ratio(4, quarters);
+        Some(if row == Row::MeanSquare { whole / Expr::pi() } else { whole.sqrt() / 2 })
     }
 
     fn spacing(&self, row: Row, count: u32) -> Option<(f64, f64)> {

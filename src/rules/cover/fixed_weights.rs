@@ -156,10 +156,13 @@ impl<'a> Bends<'a> {
                 .zip(values)
                 .for_each(|(largest, value)| *largest = value.upper().max(*largest));
         }
-        let weights = weights.rows.transpose().into_double();
-        let finish =
-            |i: usize| self.finish(power.design(), &cells[i], largest[i], weights.col_as_slice(i));
-        let seen = at_middles.iter().map(|value| value.upper()).fold(0.0, f64::max).sqrt();
+        let columns = weights.rows.transpose().into_double();
+        let with_noise = |i: usize, square: Ball64| power.error(&weights, i, square).upper();
+        let finish = |i: usize| {
+            let bound = self.finish(power.design(), &cells[i], largest[i], columns.col_as_slice(i));
+            CellBound { upper: with_noise(i, Ball64::from(bound.upper).square()), ..bound }
+        };
+        let seen = (0..cells.len()).map(|i| with_noise(i, at_middles[i])).fold(0.0, f64::max);
         ((0..cells.len()).map(finish).collect(), seen)
     }
 

@@ -1,0 +1,112 @@
+//! `bounds design`: chooses where to sample.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args, ValueHint};
+use rbf_bounds::answer::{DesignGoal, Engine};
+use rbf_bounds::expr::{Expr, Real};
+use rbf_bounds::language::{Spec, read_points};
+use rbf_bounds::report::{Results, write_points};
+use rbf_bounds::table::{Reader, write_atomically};
+
+use crate::options::{Formatting, Threads};
+use crate::outcome::{Outcome, Status, print_with, tell};
+use crate::work::Work;
+
+const EXAMPLE: &str = "Examples:
+  bounds design process.rbf --points 40 -o points.csv
+  bounds design process.rbf --error 0.5 --given runs.csv -o more.csv";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLE, group = ArgGroup::new("goal").required(true))]
+pub struct Arguments {
+    /// The spec, or - for standard input. Its queries are not answered
+    #[arg(value_hint = ValueHint::FilePath)]
+    spec: PathBuf,
+    /// The number of new points
+    #[arg(long, value_name = "K", group = "goal")]
+    points: Option<u64>,
+    /// The error to reach, with as few new points as can be proved enough
+    #[arg(long, value_name = "EPS", group = "goal", value_parser = error, allow_negative_numbers = true)]
+    error: Option<Real>,
+    /// Points that are sampled already
+    #[arg(long, value_name = "DATA.csv", value_hint = ValueHint::FilePath)]
+    given: Option<PathBuf>,
+    /// Where to write the new points [default: standard output]
+    #[arg(short, long, value_name = "POINTS.csv", value_hint = ValueHint::FilePath)]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    formatting: Formatting,
+    #[command(flatten)]
+    work: Work,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+fn error(text: &str) -> Result<Real, &'static str> {
+    let error = text.parse::<Expr>().ok().and_then(|formula| Real::new(formula).ok());
+    error.filter(Real::is_positive).ok_or("it must be a number above 0")
+}
+
+fn is_standard(path: &Path) -> bool {
+    path == Path::new("-") || path == Path::new("/dev/stdout")
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    arguments.threads.install()?;
+    let output = arguments.output.unwrap_or_else(|| "-".into());
+    for input in arguments.given.iter().chain([&arguments.spec]) {
+        if input
+            .canonicalize()
+            .is_ok_and(|input| output.canonicalize().is_ok_and(|own| own == input))
+            && output.is_file()
+        {
+            return Err(format!(
+                "-o would replace the input {}; name another file",
+                input.display()
+            )
+            .into());
+        }
+    }
+    if is_standard(&arguments.spec) && arguments.given.as_deref().is_some_and(is_standard) {
+        return Err("the spec and --given cannot both be standard input".into());
+    }
+    let spec = Spec::open(arguments.spec)?;
+    let read = |path: PathBuf| {
+        let points = read_points(&mut Reader::open(&path)?, spec.problem.domain());
+        points.map(|points| points.named(&path.display().to_string()))
+    };
+    let given = arguments.given.map(read).transpose()?;
+    let goal = arguments.error.map(DesignGoal::Error).or(arguments.points.map(DesignGoal::Points));
+    let goal = goal.ok_or("--points or --error is needed")?;
+    let (designed, engine) = arguments.work.spend(|budget| {
+        let mut engine = Engine::new(&spec.problem).with_budget(budget).with_digits(spec.digits);
+        (engine.design(goal, given), engine)
+    })?;
+    let designed = designed?;
+    let written = designed.points().map(|points| {
+        let count = points.remaining();
+        write_atomically(&output, |out| write_points(spec.problem.domain(), points, out))
+            .map(|()| count)
+    });
+    let written = written.transpose()?;
+
+    let (queries, answers) = designed.answers(&engine);
+    let results = Results::new(&spec.problem, queries, &answers, spec.digits);
+    let summary = |out: &mut dyn Write| arguments.formatting.write(&results, out);
+    if is_standard(&output) {
+        summary(&mut io::stderr().lock())?
+    } else {
+        print_with(summary)?
+    }
+    match written {
+        Some(count) if !is_standard(&output) => {
+            let plural = if count == 1 { "" } else { "s" };
+            tell(format_args!("wrote {count} point{plural} to {}", output.display()));
+        }
+        Some(_) => {}
+        None => tell("no design is proved to reach this error, so none is written"),
+    }
+    Ok(if written.is_some() { Status::Done } else { Status::Unmet })
+}

@@ -1,0 +1,47 @@
+//! The rules for noisy samples.
+//!
+//! For bounded and l2 noise the error is the worst over the functions and the noise, and methods may
+//! adapt. It equals the largest ‖f‖ in the ball whose samples the noise can hide, for the best points.
+//!
+//! For Gaussian noise the points are chosen before the readings, and the estimate is any function of
+//! them. The error is the worst over f of sup √E(f(x) − q(x))² in the sup norm, and of √E‖f − q‖² in L2.
+
+mod averaging;
+mod floor;
+mod grid;
+mod hidden_directions;
+mod spectrum;
+mod two_point;
+mod unit;
+mod whitening;
+
+pub use averaging::Averaging;
+pub use floor::NoiseFloor;
+pub use grid::NoisyGrid;
+pub use hidden_directions::HiddenDirections;
+pub use spectrum::NoisySpectrum;
+pub use two_point::TwoPoint;
+pub use unit::{Smoothing, UnitNoise};
+pub use whitening::Whitening;
+
+use super::fact::require;
+use super::{Fact, Refusal, Side};
+use crate::expr::Real;
+use crate::number::Ball;
+use crate::problem::{Noise, Problem};
+
+/// The level of l2 noise that has no covariance.
+fn euclidean_level(noise: &Noise) -> Result<&Real, Refusal> {
+    match noise {
+        Noise::L2 { level, covariance: None } => Ok(level),
+        _ => Err(Refusal("l2 noise without a covariance")),
+    }
+}
+
+/// Encloses a premise's value. It must be on `side`, and about `problem` but for the noise.
+fn premise_value(problem: &Problem, premise: &Fact, side: Side) -> Result<Ball, Refusal> {
+    let same = premise.problem().clone().with_noise(problem.noise().clone());
+    require(same.is_ok_and(|same| same == *problem), "the same problem but for the noise")?;
+    require(premise.side() == side, "a premise on the right side")?;
+    Ok(premise.value().number().ok_or(Refusal("a premise with a number"))?.enclose(64))
+}

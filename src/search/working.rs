@@ -1,0 +1,136 @@
+//! How to bound the error of one design in the sup norm: the precision, and the weights for its noise.
+
+use faer::Mat;
+
+use super::Budget;
+use super::grid::scatter;
+use super::peaks::{highest_points, lowest_place};
+use super::survey::wide_cost;
+use crate::number::{BINARY64, Ball64};
+use crate::problem::{Design, Noise, Problem};
+use crate::rules::{MOST_BITS, PowerFunction, Smoothing, UnitNoise};
+
+/// The steps toward sparse weights at each point, for bounded noise.
+const STEPS: u32 = 10;
+
+/// A design, with the settings that resolve its error.
+#[derive(Clone, Copy)]
+pub struct Working<'a> {
+    problem: &'a Problem,
+    design: &'a Design,
+    budget: &'a Budget,
+    pub bits: u32,
+    /// The binary exponent of about the error, for the unit ball.
+    pub unit: i32,
+    pub smoothing: Smoothing,
+}
+
+/// Roughly the level of the noise, for the unit ball of the kernel on the unit cube.
+pub fn noise_level(problem: &Problem) -> Option<f64> {
+    let noise = UnitNoise::new(problem, &*problem.unit_kernel(BINARY64)?, 0).ok()?;
+    Some(noise.level().to_f64().min(1e40))
+}
+
+/// Points that fill the cube, some of them on its boundary.
+fn probes(count: usize, dimension: usize) -> Mat<f64> {
+    let mut probes = scatter(count, dimension);
+    faer::zip!(&mut probes).for_each(|faer::unzip!(x)| *x = (1.2 * *x - 0.1).clamp(0.0, 1.0));
+    probes
+}
+
+impl<'a> Working<'a> {
+    /// Starts from a guess at the unit.
+    pub fn new(
+        problem: &'a Problem,
+        design: &'a Design,
+        unit: i32,
+        budget: &'a Budget,
+    ) -> Option<Self> {
+        let level = noise_level(problem)?;
+        let steps = if matches!(problem.noise(), Noise::Bounded(_)) { STEPS } else { 0 };
+        let unit = unit.max(level.min(1.0).log2() as i32);
+        let bits = if unit > -19 { BINARY64 } else { (32 - 2 * unit) as u32 };
+        let smoothing = Smoothing { ridge: level * level, steps };
+        let mut working = Working { problem, design, budget, bits, unit, smoothing };
+        loop {
+            let errors = working.with(|power| {
+                power.errors(probes(24 * problem.dimension().min(4), problem.dimension()))
+            })?;
+            let squares = || errors.iter().copied().map(Ball64::square);
+            let largest = squares().map(Ball64::upper).fold(f64::MIN_POSITIVE, f64::max);
+            let rounding = squares().map(|x| x.upper() - x.lower()).fold(0.0, f64::max);
+            working.unit += (largest.min(f64::MAX).log2() / 2.0).round() as i32;
+            // More bits cost so much more than binary64 that it may lose a little first.
+            let tolerable = if working.bits == BINARY64 { 0.15 } else { 0.01 };
+            match working.finer() {
+                Some(finer) if rounding > tolerable * largest => working = finer,
+                _ => return Some(working),
+            }
+        }
+    }
+
+    /// The same in more bits, if the budget allows that.
+    pub fn finer(self) -> Option<Self> {
+        let bits = (self.bits * 3 / 2).max(96);
+        let work = (self.design.len() as f64).powi(3) * wide_cost(bits);
+        (bits <= MOST_BITS && work <= 2e10 * self.budget.effort() && !self.budget.is_over())
+            .then_some(Working { bits, ..self })
+    }
+
+    fn with<T>(&self, job: impl FnOnce(&PowerFunction) -> T) -> Option<T> {
+        let kernel = self.problem.unit_kernel(self.bits)?;
+        let points = self.design.in_unit_cube(self.problem.domain(), self.bits);
+        let noise = UnitNoise::new(self.problem, &*kernel, points.count()).ok()?;
+        let noise = noise.smoothed(self.smoothing).ok()?;
+        Some(job(&PowerFunction::noisy(&*kernel, &points, self.unit, noise, self.budget)))
+    }
+
+    /// About the nanoseconds for one point, on one core.
+    pub fn cost(&self) -> f64 {
+        let k = self.design.len() as f64;
+        match self.bits {
+            BINARY64 => {
+                300.0 + (4.0 * k + 0.1 * k * k) * (1.0 + f64::from(self.smoothing.steps) / 3.0)
+            }
+            bits => {
+                let digits = f64::from(bits) / 19.0 + 1.0;
+                (k + 2.0) * (180.0 * wide_cost(bits) + 0.1 * k * digits * digits)
+            }
+        }
+    }
+
+    /// The points at which the error is highest, from about so many nanoseconds of work.
+    pub fn peaks(&self, work: f64) -> Option<Mat<f64>> {
+        let (k, axes) = (self.design.len() as f64, self.problem.dimension());
+        let wanted = (12.0 * k + 600.0) * axes.min(5) as f64;
+        let evaluations = (wanted.min(work / self.cost()) * self.budget.effort()) as usize;
+        let spacing = (k + 1.0).powf(-1.0 / axes as f64);
+        self.with(|power| highest_points(|points| power.at(points), axes, spacing, evaluations))
+    }
+
+    /// The same with the ridge for which `cost` is least.
+    pub fn with_best_ridge(self, evaluations: usize, cost: impl Fn(Self) -> f64) -> Self {
+        let level = noise_level(self.problem).unwrap_or(0.0);
+        let ends = [level * level / 1e3, 300.0 * level * level.max(2f64.powi(self.unit))];
+        if !ends[0].is_normal() || self.bits > BINARY64 && self.cost() > 1e6 {
+            return self;
+        }
+        let at = |log: f64| Working {
+            smoothing: Smoothing { ridge: log.exp(), ..self.smoothing },
+            ..self
+        };
+        at(lowest_place(ends.map(f64::ln), evaluations, |log| cost(at(log))))
+    }
+
+    /// The same with the ridge that gives the lowest upper bound, and about that bound.
+    pub fn tuned(self) -> Option<(Self, f64)> {
+        let probes = faer::concat![[self.peaks(2e7)?], [probes(48, self.problem.dimension())]];
+        let height = |working: Self| {
+            let errors = working.with(|power| power.at(probes.clone()));
+            errors.map_or(f64::INFINITY, |errors| errors.into_iter().fold(0.0, f64::max))
+        };
+        let is_best = matches!(self.problem.noise(), Noise::Gaussian(_));
+        let tuned = if is_best { self } else { self.with_best_ridge(9, height) };
+        Some((tuned, height(tuned) * 2f64.powi(self.unit)))
+    }
+}
