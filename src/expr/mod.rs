@@ -20,6 +20,7 @@ mod operators;
 mod print;
 mod real;
 mod simplify;
+mod taylor;
 mod tree;
 
 pub use decimal::{MAX_DECIMAL_DIGITS, parse_decimal};
@@ -28,4 +29,5 @@ pub use evaluate::nearest_f64;
 pub use function::Function;
 pub use print::latex_text;
 pub use real::{IntoReal, NumberError, Real};
+pub use taylor::Taylor;
 pub use tree::{Expr, Node};

@@ -4,78 +4,132 @@ use std::sync::Arc;
 
 use rug::Rational;
 
+use super::anchored::Anchored;
 use super::gaussian::Gaussian;
-use super::matern::{LARGEST_DEGREE, Matern};
+use super::imq::Imq;
+use super::korobov::{Korobov, Periodic};
+use super::matern::Matern;
 use super::pinned::Pinned;
-use super::radial::Radial;
+use super::product::Product;
+use super::radial::{Profile, Radial};
+use super::shared::shared;
+use super::sobolev::Sobolev;
+use super::sum::Sum;
+use super::table::Table;
 use super::tensor::Tensor;
+use super::wendland::Wendland;
 use super::{GUARD_BITS, Kernel, Length, UnitKernel};
 use crate::expr::Real;
 use crate::number::{BINARY64, Ball};
 
 /// The ends of one axis of a box.
-type Side<'a> = (&'a Real, &'a Real);
+pub type Side<'a> = (&'a Real, &'a Real);
+
+fn radial(constant: Ball, profile: Arc<impl Profile>, scales: Vec<Ball>) -> Arc<dyn UnitKernel> {
+    Arc::new(Radial::new(constant, profile, scales))
+}
+
+/// Each side over its length.
+pub(super) fn scales(length: &Length, sides: &[Side], bits: u32) -> Vec<Ball> {
+    let scale = |(axis, (start, end)): (usize, &Side)| {
+        (*end - *start).enclose(bits) / length.along(axis).enclose(bits)
+    };
+    sides.iter().enumerate().map(scale).collect()
+}
 
 impl Kernel {
-    /// This kernel on a box that it suits, for blocks of `bits` bits. There is none for a family that
-    /// has no numerical form.
-    pub fn on_unit_cube(&self, sides: &[Side], bits: u32) -> Option<Arc<dyn UnitKernel>> {
+    /// This kernel on a box that it suits, for blocks of `bits` bits.
+    pub fn on_unit_cube(&self, sides: &[Side], bits: u32) -> Arc<dyn UnitKernel> {
         self.build(Ball::new(1, bits.max(BINARY64) + GUARD_BITS), sides)
     }
 
     /// This kernel times `constant`, at its precision.
-    fn build(&self, constant: Ball, sides: &[Side]) -> Option<Arc<dyn UnitKernel>> {
-        let bits = constant.bits();
+    fn build(&self, constant: Ball, sides: &[Side]) -> Arc<dyn UnitKernel> {
+        let (bits, dimension) = (constant.bits(), sides.len());
         let one = || Ball::new(1, bits);
         let side = |axis: usize| (sides[axis].1 - sides[axis].0).enclose(bits);
-        let scale = |length: &Length, axis| side(axis) / length.along(axis).enclose(bits);
-        let scales = |length| (0..sides.len()).map(|axis| scale(length, axis)).collect();
-        let tensor = |constant, factor: &dyn Fn(usize) -> Option<Arc<dyn UnitKernel>>| {
-            let factors = (0..sides.len()).map(factor).collect::<Option<_>>()?;
-            Some(Arc::new(Tensor::new(constant, factors)) as _)
+        let scales = |length| scales(length, sides, bits);
+        let tensor = |constant, factor: &dyn Fn(usize) -> Arc<dyn UnitKernel>| {
+            Arc::new(Tensor::new(constant, (0..dimension).map(factor).collect())) as _
         };
+        let matern = |nu: &Real| shared(nu.to_string(), bits, || Matern::new(nu, bits));
+        let exponential = || matern(&Rational::from((1, 2)).into());
         match self {
-            Kernel::Gaussian { length } => {
-                Some(Arc::new(Radial::new(constant, Gaussian { bits }, scales(length))))
+            Kernel::Gaussian { length } => radial(constant, Arc::new(Gaussian { bits }), scales(length)),
+            Kernel::Matern { nu, length } => radial(constant, matern(nu), scales(length)),
+            Kernel::Ou { length } => {
+                let scales = scales(length);
+                tensor(constant / 2.0, &|axis| radial(one(), exponential(), vec![scales[axis].clone()]))
             }
-            Kernel::Matern { nu, length } => {
-                let degree = nu.rational()? - Rational::from((1, 2));
-                let degree = degree
-                    .numer()
-                    .to_u32()
-                    .filter(|&p| degree.is_integer() && p <= LARGEST_DEGREE)?;
-                Some(Arc::new(Radial::new(
-                    constant,
-                    Matern::half_integer(degree, bits),
-                    scales(length),
-                )))
+            Kernel::Imq { length } => radial(constant, Arc::new(Imq), scales(length)),
+            Kernel::Wendland { order, length } => {
+                radial(constant, Arc::new(Wendland::new(*order, dimension, bits)), scales(length))
             }
-            Kernel::Ou { length } => tensor(constant / 2.0, &|axis| {
-                Some(Arc::new(Radial::new(
-                    one(),
-                    Matern::half_integer(0, bits),
-                    vec![scale(length, axis)],
-                )))
-            }),
-            Kernel::Brownian => tensor(constant, &|axis| {
-                Some(Arc::new(Pinned::motion(&side(axis), &sides[axis].1.enclose(bits))))
+            Kernel::Brownian | Kernel::Anchored { s: 1 } => tensor(constant, &|axis| {
+                Arc::new(Pinned::motion(&side(axis), &sides[axis].1.enclose(bits)))
             }),
             Kernel::Bridge => tensor(constant, &|axis| {
                 let (start, end) = sides[axis];
                 let room = Real::from(1) - start;
                 let is_mirrored = (&room - end).is_zero();
-                Some(Arc::new(Pinned::bridge(
-                    &side(axis),
-                    &end.enclose(bits),
-                    &room.enclose(bits),
-                    is_mirrored,
-                )))
+                let (end, room) = (end.enclose(bits), room.enclose(bits));
+                Arc::new(Pinned::bridge(&side(axis), &end, &room, is_mirrored))
             }),
+            // A suitable box has one axis, and there the kernel is ½ exp(−|x − y|).
+            Kernel::Sobolev { s } if *s == 1.into() => {
+                radial(constant / 2.0, exponential(), scales(&Length::Unstated))
+            }
+            Kernel::Sobolev { s } => {
+                let make = || Sobolev::new(s.enclose(bits), dimension);
+                let profile = shared(format!("{s} in {dimension}"), bits, make);
+                radial(constant * profile.peak(), profile, scales(&Length::Unstated))
+            }
+            Kernel::Anchored { s } => tensor(constant, &|axis| {
+                Arc::new(Anchored::new(*s, &sides[axis].0.enclose(bits), &side(axis)))
+            }),
+            Kernel::Korobov { alpha } => {
+                let make = || Table::new(Periodic::new(&alpha.enclose(bits)));
+                let table = shared(alpha.to_string(), bits, make);
+                tensor(constant, &|axis| Arc::new(Korobov::new(table.clone(), side(axis))))
+            }
             Kernel::Scaled(factor, kernel) => kernel.build(constant * factor.enclose(bits), sides),
+            Kernel::Sum(parts) => {
+                Arc::new(Sum::new(constant, parts.iter().map(|part| part.build(one(), sides)).collect()))
+            }
+            Kernel::Product(_) => self.build_product(constant, sides),
             Kernel::Tensor(factors) => {
                 tensor(constant, &|axis| factors[axis].build(one(), &sides[axis..=axis]))
             }
-            _ => None,
+            Kernel::Formula { function, length } => super::formula::build(function, length, constant, sides),
         }
+    }
+
+    /// The Gaussian factors make one Gaussian, whose squared scales are the sums of theirs.
+    fn build_product(&self, mut constant: Ball, sides: &[Side]) -> Arc<dyn UnitKernel> {
+        let bits = constant.bits();
+        let (mut pending, mut others, mut squares) = (vec![self], Vec::new(), None::<Vec<Ball>>);
+        while let Some(kernel) = pending.pop() {
+            match kernel {
+                Kernel::Product(parts) => pending.extend(parts),
+                Kernel::Scaled(factor, kernel) => {
+                    constant = constant * factor.enclose(bits);
+                    pending.push(kernel);
+                }
+                Kernel::Gaussian { length } => {
+                    let sums = squares.get_or_insert_with(|| vec![Ball::new(0, bits); sides.len()]);
+                    for (sum, scale) in sums.iter_mut().zip(scales(length, sides, bits)) {
+                        *sum = &*sum + scale.square();
+                    }
+                }
+                _ => others.push(kernel),
+            }
+        }
+        // The first part takes the constant.
+        let mut take = || std::mem::replace(&mut constant, Ball::new(1, bits));
+        let mut parts: Vec<_> = others.iter().map(|other| other.build(take(), sides)).collect();
+        parts.extend(squares.map(|squares| {
+            radial(take(), Arc::new(Gaussian { bits }), squares.iter().map(Ball::sqrt).collect())
+        }));
+        Product::of(&parts)
     }
 }

@@ -9,6 +9,8 @@ use crate::expr::{Function, IntoReal, NumberError, Real};
 
 /// The largest `nu`, `s` or `alpha`.
 pub const MAX_SMOOTHNESS: u32 = 1000;
+/// The most operations, numbers and variables in a kernel's formula.
+const MAX_FORMULA_SIZE: usize = 500;
 /// The highest order of Wendland's functions.
 const MAX_WENDLAND_ORDER: u32 = 3;
 
@@ -45,7 +47,7 @@ pub enum Kernel {
     Sobolev { s: Real },
     /// The product over the axes of min(x, y) integrated `s` − 1 times in each variable, for x, y ≥ 0.
     Anchored { s: u32 },
-    /// The product over the axes of the periodic kernel of smoothness `alpha` > 1/2.
+    /// The product over the axes of 1 + 2 Σ cos(2πh(x − y))/h^(2α) over h ≥ 1, for `alpha` > 1/2.
     Korobov { alpha: Real },
     /// A positive multiple of a kernel.
     Scaled(Real, Box<Kernel>),
@@ -87,6 +89,8 @@ pub enum KernelError {
     FormulaParameters(String),
     #[error("only a formula g(r) takes a length")]
     FormulaLength,
+    #[error("the limit for a kernel's formula is {MAX_FORMULA_SIZE} operations and operands")]
+    FormulaSize,
 }
 
 impl Length {
@@ -291,6 +295,7 @@ impl Kernel {
                     return Err(NumberError::Symbolic(name.into()).into());
                 }
                 match (function.parameters().len(), length) {
+                    _ if function.body().size() > MAX_FORMULA_SIZE => Err(KernelError::FormulaSize),
                     (1, _) | (2, Length::Unstated) => Ok(()),
                     (2, _) => Err(KernelError::FormulaLength),
                     _ => Err(KernelError::FormulaParameters(function.name().into())),

@@ -8,7 +8,6 @@ use crate::number::simd::{self, EXP_ERROR, LaneFunction};
 use crate::number::{Ball, Ball64, ROUNDOFF};
 
 /// The Gaussian profile.
-#[derive(Clone, Copy)]
 pub struct Gaussian {
     /// The precision of its bounds.
     pub bits: u32,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use faer::{Mat, MatMut, MatRef};
 
+use super::table::TABLE_ERROR;
 use super::unit::{least, smooth_chord};
 use super::{Separation, UnitKernel};
 use crate::number::{Ball, Ball64, ROUNDOFF, column, column_mut, simd};
@@ -11,9 +12,12 @@ use crate::number::{Ball, Ball64, ROUNDOFF, column, column_mut, simd};
 /// Past this scale, squared distances could leave binary64's range, and blocks promise nothing.
 const LARGEST_SCALE: f64 = 1e100;
 
+/// From this r on, the absolute error of r² is below 10⁻²⁰ of it.
+pub const LEAST_DISTANCE: f64 = 1e-140;
+
 /// A function φ of the distance with φ(0) = 1, positive definite in the dimension where it is used.
 /// Bounds are those of [`UnitKernel`] at scale 1.
-pub trait Profile: Clone + Send + Sync + 'static {
+pub trait Profile: Send + Sync + 'static {
     /// Whether φ(‖x‖) = Π φ(|xᵢ|).
     const IS_PRODUCT: bool = false;
 
@@ -43,9 +47,9 @@ pub trait Profile: Clone + Send + Sync + 'static {
         Ball::unknown(width.bits())
     }
 
-    /// See [`UnitKernel::bend`], for a centre at least `distance` away. That is `None` in one
-    /// dimension for a centre that is not inside the segment.
-    fn bend(&self, width: &Ball, _distance: Option<&Ball>) -> Ball {
+    /// See [`UnitKernel::bend`], for a centre at least `distance` away. It `is_in_line` in one
+    /// dimension if it is not inside the segment.
+    fn bend(&self, width: &Ball, _distance: &Ball, _is_in_line: bool) -> Ball {
         Ball::unknown(width.bits())
     }
 
@@ -59,12 +63,25 @@ pub trait Profile: Clone + Send + Sync + 'static {
     fn is_totally_positive(&self) -> bool {
         false
     }
+
+    /// Roughly, the correlation lengths in one unit of r. Nothing that is proved depends on it.
+    fn rate(&self) -> f64 {
+        1.0
+    }
+}
+
+/// The [`fill_error`](Profile::fill_error) of a profile that is read from a table in r², where
+/// `sensitivity` bounds |r φ′(r)/2|. The absolute error of r² is part of a relative one, unless r is so
+/// small that only the fall of φ counts.
+pub fn tabulated_error(profile: &impl Profile, sensitivity: &Ball, relative: f64) -> f64 {
+    let fall = profile.fall(&Ball::new(LEAST_DISTANCE * 2.0, 64));
+    (sensitivity * relative * 1.001 + fall + TABLE_ERROR).upper_f64()
 }
 
 /// A profile with a scale for each axis: the side of the domain over the kernel's length.
 pub struct Radial<P> {
     amplitude: Ball,
-    profile: P,
+    profile: Arc<P>,
     scales: Vec<Ball>,
     rounded: Vec<f64>,
     fill_error: f64,
@@ -72,7 +89,7 @@ pub struct Radial<P> {
 
 impl<P: Profile> Radial<P> {
     /// The amplitude and the scales are positive, and set the precision.
-    pub fn new(amplitude: Ball, profile: P, scales: Vec<Ball>) -> Radial<P> {
+    pub fn new(amplitude: Ball, profile: Arc<P>, scales: Vec<Ball>) -> Radial<P> {
         let rounded: Vec<f64> =
             scales.iter().map(|scale| scale.to_f64().min(LARGEST_SCALE)).collect();
         // A scale below 1e-200 adds less to r² than the absolute error that profiles allow for.
@@ -179,8 +196,14 @@ impl<P: Profile> UnitKernel for Radial<P> {
             self.scales.iter().zip(separation.metric).map(|(scale, &metric)| scale / metric);
         let ratio = ratios.reduce(|a, b| a.min(&b)).expect("a kernel has an axis");
         let distance = (ratio * separation.distance).lower_end();
-        let distance = (separation.crossing || self.dimension() > 1).then_some(&distance);
-        self.profile.bend(&(width * &self.scales[axis]), distance)
+        let is_in_line = !separation.crossing && self.dimension() == 1;
+        let width = width * &self.scales[axis];
+        // A wave is within min(ω²h²/8, 2) of its chord, and that is at most 2.3 (1 − sin(ωh)/(ωh)).
+        least([
+            self.profile.bend(&width, &distance, is_in_line),
+            (self.profile.derivative(1) * &width).square() / 8.0,
+            self.profile.fall(&width).positive_part() * 2.3,
+        ])
     }
 
     /// After scaling, the best set is a ball, whose radius R has V_d Rᵈ Π scales = (2π)ᵈ count.
@@ -193,7 +216,7 @@ impl<P: Profile> UnitKernel for Radial<P> {
     }
 
     fn scale(&self, axis: usize) -> f64 {
-        self.rounded[axis].max(1.0 / LARGEST_SCALE)
+        (self.rounded[axis] * self.profile.rate()).max(1.0 / LARGEST_SCALE)
     }
 
     fn gradient(&self, x: MatRef<f64>, y: MatRef<f64>, c: MatRef<f64>) -> Mat<f64> {

@@ -2,7 +2,7 @@
 
 use super::MAX_DIMENSION;
 use crate::expr::{NumberError, Real};
-use crate::kernel::KernelError;
+use crate::kernel::{Counterexample, KernelError, SOBOLEV_ANY_DISTANCE, SOBOLEV_DISTANCE};
 
 /// Why a problem or a query makes no sense.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,6 +30,12 @@ pub enum ProblemError {
         "`sobolev(s = {s})` has no point values in {dimension} dimensions: s must be above half the dimension"
     )]
     TooRough { s: Real, dimension: usize },
+    #[error(
+        "for `sobolev` with s above {SOBOLEV_ANY_DISTANCE}, the limit for the domain's diagonal is {SOBOLEV_DISTANCE}"
+    )]
+    TooWide,
+    #[error("`{function}` is no kernel on this domain, for {counterexample}")]
+    NoKernel { function: String, counterexample: Counterexample },
     #[error("the {what} must be {requirement}, but it is {value}")]
     OutOfRange { what: &'static str, requirement: &'static str, value: Real },
     #[error("a covariance must be {0}")]

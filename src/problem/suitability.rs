@@ -2,7 +2,7 @@
 
 use super::{Axis, ProblemError};
 use crate::expr::Real;
-use crate::kernel::{Kernel, Length};
+use crate::kernel::{Kernel, Length, SOBOLEV_ANY_DISTANCE, SOBOLEV_DISTANCE, refute};
 
 /// The longest side on which a length may be left out. On longer ones, 1 is rarely meant.
 const LONGEST_SIDE_WITHOUT_LENGTH: i32 = 10;
@@ -35,8 +35,20 @@ pub(super) fn check(kernel: &Kernel, axes: &[Axis]) -> Result<(), ProblemError> 
         Kernel::Sobolev { s } if !Real::from(dimension).is_below(&(2 * s)) => {
             Err(ProblemError::TooRough { s: s.clone(), dimension })
         }
-        Kernel::Formula { function, .. } if function.parameters().len() == 2 => {
-            ProblemError::one_each("axes that a formula g(x, y) covers", 1, dimension)
+        Kernel::Sobolev { s } if !s.is_at_most(&SOBOLEV_ANY_DISTANCE.into()) => {
+            let square = axes.iter().fold(Real::from(0), |sum, axis| sum + axis.side() * axis.side());
+            let fits = square.is_at_most(&SOBOLEV_DISTANCE.pow(2).into());
+            if fits { Ok(()) } else { Err(ProblemError::TooWide) }
+        }
+        Kernel::Formula { function, length } => {
+            if function.parameters().len() == 2 {
+                ProblemError::one_each("axes that a formula g(x, y) covers", 1, dimension)?;
+            }
+            let sides: Vec<_> = axes.iter().map(|axis| (axis.lower(), axis.upper())).collect();
+            refute(function, length, &sides).map_err(|counterexample| ProblemError::NoKernel {
+                function: function.to_string(),
+                counterexample,
+            })
         }
         Kernel::Tensor(factors) => {
             ProblemError::one_each("factors of `tensor`", factors.len(), dimension)?;

@@ -12,11 +12,11 @@ use crate::kernel::{GUARD_BITS, Points, UnitKernel};
 use crate::number::Ball;
 
 impl Problem {
-    /// The kernel on the unit cube, for blocks of `bits` bits, if it has a numerical form.
+    /// The kernel on the unit cube, for blocks of `bits` bits, unless its size is out of range.
     pub fn unit_kernel(&self, bits: u32) -> Option<Arc<dyn UnitKernel>> {
         let sides: Vec<_> =
             self.domain().axes().iter().map(|axis| (axis.lower(), axis.upper())).collect();
-        self.kernel().on_unit_cube(&sides, bits)
+        Some(self.kernel().on_unit_cube(&sides, bits)).filter(|unit| unit.amplitude().is_positive())
     }
 
     /// Encloses the factor from an error for the unit ball of `kernel` to one for this problem, in the
