@@ -85,7 +85,8 @@ impl<E: Enclosure> Taylor<E> {
 
     fn times(&self, other: &Self) -> Self {
         let [rows, columns] = self.orders;
-        let (mut terms, others) = (vec![None; self.terms.len()], other.nonzero().collect::<Vec<_>>());
+        let (mut terms, others) =
+            (vec![None; self.terms.len()], other.nonzero().collect::<Vec<_>>());
         for (i, j, a) in self.nonzero() {
             for &(k, l, b) in others.iter().filter(|(k, l, _)| i + k <= rows && j + l <= columns) {
                 accumulate(&mut terms[(i + k) * (columns + 1) + j + l], a.clone() * b.clone());
@@ -102,7 +103,8 @@ impl<E: Enclosure> Taylor<E> {
         let coefficients = coefficients(&value, order);
         // A derivative means nothing where the function itself may be undefined.
         let unknown = (!coefficients[0].is_known()).then(|| coefficients[0].clone());
-        let mut enclosed = coefficients.into_iter().map(|c| E::from_ball(unknown.clone().unwrap_or(c)));
+        let mut enclosed =
+            coefficients.into_iter().map(|c| E::from_ball(unknown.clone().unwrap_or(c)));
         let mut sum = Self::constant(enclosed.next().expect("a function has a value"), self.orders);
         let mut power = self.clone();
         for coefficient in enclosed {
@@ -225,9 +227,10 @@ impl Expr {
                 let exponent = exponent.evaluate::<Ball>(&[], bits.max(64));
                 Some(form(base).compose(|x, order| power_coefficients(x, &exponent, order)))
             }
-            Node::Power(base, exponent) => {
-                Some(call(Elementary::Exp, call(Elementary::Log, form(base)).times(&form(exponent))))
-            }
+            Node::Power(base, exponent) => Some(call(
+                Elementary::Exp,
+                call(Elementary::Log, form(base)).times(&form(exponent)),
+            )),
             Node::Call(function, argument) => Some(call(*function, form(argument))),
             Node::Min(a, b) => Some(form(a).lesser(form(b))),
             Node::Max(a, b) => Some(form(a).negated().lesser(form(b).negated()).negated()),

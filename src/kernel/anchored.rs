@@ -31,9 +31,11 @@ impl Anchored {
             coefficient
         };
         let coefficients: Vec<Ball> = (0..s).map(coefficient).collect();
-        let amplitude = end.powi((2 * s - 1).into()) / Ball::new(s, side.bits()).gamma().square() / degree;
+        let amplitude =
+            end.powi((2 * s - 1).into()) / Ball::new(s, side.bits()).gamma().square() / degree;
         let (start, rise) = (start / &end, side / &end);
-        let rounded = (start.to_f64(), rise.to_f64(), coefficients.iter().map(Ball::to_f64).collect());
+        let rounded =
+            (start.to_f64(), rise.to_f64(), coefficients.iter().map(Ball::to_f64).collect());
         Anchored { amplitude, start, rise, coefficients, rounded }
     }
 

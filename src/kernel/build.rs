@@ -55,11 +55,15 @@ impl Kernel {
         let matern = |nu: &Real| shared(nu.to_string(), bits, || Matern::new(nu, bits));
         let exponential = || matern(&Rational::from((1, 2)).into());
         match self {
-            Kernel::Gaussian { length } => radial(constant, Arc::new(Gaussian { bits }), scales(length)),
+            Kernel::Gaussian { length } => {
+                radial(constant, Arc::new(Gaussian { bits }), scales(length))
+            }
             Kernel::Matern { nu, length } => radial(constant, matern(nu), scales(length)),
             Kernel::Ou { length } => {
                 let scales = scales(length);
-                tensor(constant / 2.0, &|axis| radial(one(), exponential(), vec![scales[axis].clone()]))
+                tensor(constant / 2.0, &|axis| {
+                    radial(one(), exponential(), vec![scales[axis].clone()])
+                })
             }
             Kernel::Imq { length } => radial(constant, Arc::new(Imq), scales(length)),
             Kernel::Wendland { order, length } => {
@@ -93,14 +97,17 @@ impl Kernel {
                 tensor(constant, &|axis| Arc::new(Korobov::new(table.clone(), side(axis))))
             }
             Kernel::Scaled(factor, kernel) => kernel.build(constant * factor.enclose(bits), sides),
-            Kernel::Sum(parts) => {
-                Arc::new(Sum::new(constant, parts.iter().map(|part| part.build(one(), sides)).collect()))
-            }
+            Kernel::Sum(parts) => Arc::new(Sum::new(
+                constant,
+                parts.iter().map(|part| part.build(one(), sides)).collect(),
+            )),
             Kernel::Product(_) => self.build_product(constant, sides),
             Kernel::Tensor(factors) => {
                 tensor(constant, &|axis| factors[axis].build(one(), &sides[axis..=axis]))
             }
-            Kernel::Formula { function, length } => super::formula::build(function, length, constant, sides),
+            Kernel::Formula { function, length } => {
+                super::formula::build(function, length, constant, sides)
+            }
         }
     }
 

@@ -47,7 +47,8 @@ impl Strand {
         if [&self.lead, &self.step].iter().any(|exponent| exponent.lower() != exponent.upper()) {
             return Ball::unknown(64);
         }
-        let (mut power, ratio) = (edge.pow(&self.lead.with_bits(64)), edge.pow(&self.step.with_bits(64)));
+        let (mut power, ratio) =
+            (edge.pow(&self.lead.with_bits(64)), edge.pow(&self.step.with_bits(64)));
         let mut error = Ball::new(0, 64);
         for (k, c) in self.coefficients.iter().enumerate() {
             let rounding = c.with_bits(64).abs().times_power_of_two(-(self.lead.bits() as i32));
@@ -68,7 +69,8 @@ struct Level {
 impl Level {
     fn at(&self, z: &Float) -> Ball {
         let mut total = Float::new(self.precision);
-        for (lead, step, coefficients) in self.strands.iter().filter(|strand| !strand.2.is_empty()) {
+        for (lead, step, coefficients) in self.strands.iter().filter(|strand| !strand.2.is_empty())
+        {
             let ratio = Float::with_val(self.precision, z.pow(step));
             let mut sum = Float::new(self.precision);
             for coefficient in coefficients {
@@ -99,7 +101,9 @@ impl<S: PowerSum> Expansion<S> {
     pub fn at(&self, z: &Float) -> Ball {
         let level = z.get_exp().map(|exponent| (exponent + 1).div_euclid(2));
         let level = level.map(|level| level.clamp(S::FIRST_LEVEL, LAST_LEVEL)).and_then(|level| {
-            self.levels[(level - S::FIRST_LEVEL) as usize].get_or_init(|| self.level(level)).as_ref()
+            self.levels[(level - S::FIRST_LEVEL) as usize]
+                .get_or_init(|| self.level(level))
+                .as_ref()
         });
         level.map_or(Ball::unknown(self.bits), |level| level.at(z).with_bits(self.bits))
     }
@@ -121,14 +125,16 @@ impl<S: PowerSum> Expansion<S> {
                 remainder.is_at_most(&goal).then(|| (sign * cut, remainder, edge.clone()))
             })
         };
-        let last_far = if level >= 5 { LARGEST_CUT.min(f64::from(self.bits) * 4.0 + 600.0) } else { 0.0 };
+        let last_far =
+            if level >= 5 { LARGEST_CUT.min(f64::from(self.bits) * 4.0 + 600.0) } else { 0.0 };
         let last_near = if level < LAST_LEVEL { LARGEST_CUT } else { 0.0 };
         let (cut, remainder, edge) = search(-1.0, last_far, power_of_two(2 * level - 2))
             .or_else(|| search(1.0, last_near, power_of_two(2 * level)))?;
         let mut precision = self.bits + 48;
         for _ in 0..6 {
             let strands = self.sum.strands(cut, precision);
-            let error = strands.iter().fold(Ball::new(0, 64), |sum, strand| sum + strand.error(&edge));
+            let error =
+                strands.iter().fold(Ball::new(0, 64), |sum, strand| sum + strand.error(&edge));
             if error.is_at_most(&goal) {
                 let rounded = |Strand { lead, step, coefficients }| {
                     let coefficients = coefficients.iter().rev().map(Ball::middle).collect();
@@ -137,7 +143,10 @@ impl<S: PowerSum> Expansion<S> {
                 let strands = strands.into_iter().map(rounded).collect();
                 return Some(Level { strands, precision, error: error + remainder });
             }
-            precision += (error / &goal).upper().get_exp().map_or(precision, |lack| lack.unsigned_abs() + 16);
+            precision += (error / &goal)
+                .upper()
+                .get_exp()
+                .map_or(precision, |lack| lack.unsigned_abs() + 16);
         }
         None
     }

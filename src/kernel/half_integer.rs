@@ -73,7 +73,12 @@ impl HalfInteger {
         };
         // φ′(r)/r is −κ²/(2ν − 2) times the profile of ν − 1, at the same s.
         let slopes = damped(degree.saturating_sub(1), -twice / (twice - 2.0).abs());
-        HalfInteger { values: damped(degree, 1.0), slopes, polynomial: polynomial(degree, bits), kappa }
+        HalfInteger {
+            values: damped(degree, 1.0),
+            slopes,
+            polynomial: polynomial(degree, bits),
+            kappa,
+        }
     }
 
     fn at(&self, s: &Ball) -> Ball {
@@ -100,7 +105,8 @@ impl HalfInteger {
         let roundoff = Ball::new(ROUNDOFF, self.kappa.bits());
         let argument = (&roundoff * 6.1 + relative) * 0.37;
         let cut_off = self.at(&Ball::new(-EXP_LEAST_ARGUMENT, self.kappa.bits()));
-        (argument + roundoff * (self.polynomial.len() as f64 + 1.5) + EXP_ERROR + cut_off).upper_f64()
+        (argument + roundoff * (self.polynomial.len() as f64 + 1.5) + EXP_ERROR + cut_off)
+            .upper_f64()
     }
 
     pub fn fill_slopes(&self, squares: &mut [f64]) {

@@ -55,7 +55,8 @@ impl Profile for Imq {
         let mark = |step: u32| Ball::new(step, 64) / 16.0;
         let beyond = |step| (mark(step) / Ball::new(2, 64).sqrt()).erfc();
         (1..STEPS).try_fold(Ball::new(0, 64), |sum, step| {
-            let tail = Gaussian { bits: 64 }.spectral_tail(dimension, &(&square / mark(step).square()))?;
+            let tail =
+                Gaussian { bits: 64 }.spectral_tail(dimension, &(&square / mark(step).square()))?;
             Some(sum + (beyond(step) - beyond(step + 1)) * tail)
         })
     }

@@ -142,7 +142,8 @@ impl Smooth for Periodic {
         } else {
             least([0.25 / gap.positive_part().square(), (q - 1.0).positive_part().recip() + 1.0])
         };
-        size * 2.0 / &self.peak * (step * period).powi(order.into()) / Ball::new(order + 1, 64).gamma()
+        size * 2.0 / &self.peak * (step * period).powi(order.into())
+            / Ball::new(order + 1, 64).gamma()
     }
 }
 
@@ -218,7 +219,8 @@ impl UnitKernel for Korobov {
         if rest.lower_f64() <= 1.0 {
             return Ball::unknown(self.side.bits());
         }
-        (zeta(&rest) * 2.0 / &function.peak).sqrt() * self.angle(&Ball::new(1, 64)).powi(order.into())
+        (zeta(&rest) * 2.0 / &function.peak).sqrt()
+            * self.angle(&Ball::new(1, 64)).powi(order.into())
     }
 
     /// A wave changes by at most min(ωh, 2).

@@ -33,7 +33,11 @@ impl Product {
         let (first, second) = parts.split_at(parts.len() / 2);
         let parts = [Product::of(first), Product::of(second)];
         let derivatives = (0..parts[0].dimension()).map(|_| OnceLock::new()).collect();
-        Arc::new(Product { amplitude: parts[0].amplitude() * parts[1].amplitude(), parts, derivatives })
+        Arc::new(Product {
+            amplitude: parts[0].amplitude() * parts[1].amplitude(),
+            parts,
+            derivatives,
+        })
     }
 
     fn each<T>(&self, of: impl Fn(&dyn UnitKernel) -> T) -> [T; 2] {
@@ -45,12 +49,15 @@ impl Product {
         let highest = HIGHEST_ORDER.min(self.amplitude.bits());
         let [a, b] = self.each(|part| {
             let known = (1..=highest).map(|n| part.derivative(axis, n).with_bits(64));
-            std::iter::once(Ball::new(1, 64)).chain(known.take_while(Ball::is_known)).collect::<Vec<_>>()
+            std::iter::once(Ball::new(1, 64))
+                .chain(known.take_while(Ball::is_known))
+                .collect::<Vec<_>>()
         });
         let power = if self.is_stationary() { 2 } else { 1 };
         let bound = |n: usize| {
             let term = |i: usize| {
-                let binomial = Integer::from(Integer::binomial_u(power * n as u32, power * i as u32));
+                let binomial =
+                    Integer::from(Integer::binomial_u(power * n as u32, power * i as u32));
                 (&a[i] * &b[n - i]).powi(power.into()) * Ball::new(&binomial, 64)
             };
             let sum = (0..=n).fold(Ball::new(0, 64), |sum, i| sum + term(i));
@@ -61,7 +68,8 @@ impl Product {
 
     /// The bound on a distance from the chord that the parts' `own` give.
     fn off_chord(&self, axis: usize, width: &Ball, own: impl Fn(&dyn UnitKernel) -> Ball) -> Ball {
-        let ([a, b], [step_a, step_b]) = (self.each(own), self.each(|part| part.increment(axis, width)));
+        let ([a, b], [step_a, step_b]) =
+            (self.each(own), self.each(|part| part.increment(axis, width)));
         a + b + step_a * step_b / 4.0
     }
 }
@@ -139,8 +147,10 @@ impl UnitKernel for Product {
     /// A diagonal lies in [0, 1] and changes by at most twice the increment, or by 0 if it is constant.
     fn diagonal_bend(&self, axis: usize, width: &Ball) -> Ball {
         let [a, b] = self.each(|part| part.diagonal_bend(axis, width).positive_part());
-        let [step_a, step_b] = self
-            .each(|part| if part.is_stationary() { width * 0.0 } else { part.increment(axis, width) });
+        let [step_a, step_b] =
+            self.each(
+                |part| if part.is_stationary() { width * 0.0 } else { part.increment(axis, width) },
+            );
         a + b + step_a * step_b
     }
 

@@ -11,9 +11,14 @@ type Entry = (String, u32, Arc<dyn Any + Send + Sync>);
 static KEPT: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
 
 /// What `make` gives, which `name` and `bits` must determine.
-pub fn shared<T: Send + Sync + 'static>(name: String, bits: u32, make: impl FnOnce() -> T) -> Arc<T> {
+pub fn shared<T: Send + Sync + 'static>(
+    name: String,
+    bits: u32,
+    make: impl FnOnce() -> T,
+) -> Arc<T> {
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    let place = kept.iter().position(|entry| entry.0 == name && entry.1 == bits && entry.2.is::<T>());
+    let place =
+        kept.iter().position(|entry| entry.0 == name && entry.1 == bits && entry.2.is::<T>());
     let found = place.and_then(|place| kept.remove(place).2.downcast().ok());
     let value: Arc<T> = found.unwrap_or_else(|| Arc::new(make()));
     kept.insert(0, (name, bits, value.clone()));

@@ -62,7 +62,11 @@ impl Spectrum {
     }
 
     fn fall(&self, distance: &Ball) -> Ball {
-        least([self.law().fall(distance), self.moment(1) * distance.square() / 2.0, Ball::new(2, 64)])
+        least([
+            self.law().fall(distance),
+            self.moment(1) * distance.square() / 2.0,
+            Ball::new(2, 64),
+        ])
     }
 
     /// Bounds |r φ′(r)/2|. By parts, |r φ′| ≤ 2s E|B − a| for B of the beta distribution (a, 1 − a).
@@ -98,7 +102,8 @@ impl PowerSum for Spectrum {
     fn remainder(&self, cut: f64, z: &Ball) -> Ball {
         let (this, c) = (self.with_bits(64), Ball::new(cut.abs(), 64));
         let Spectrum { s, half } = &this;
-        let common = half.gamma() * this.sine(0.0) * s / this.sine(cut).abs() * z.pow(&Ball::new(cut, 64));
+        let common =
+            half.gamma() * this.sine(0.0) * s / this.sine(cut).abs() * z.pow(&Ball::new(cut, 64));
         if cut > 0.0 {
             return common / (sin_pi(&c).abs() * (&c + 1.0).gamma() * (half + &c).gamma() * 2.0);
         }
@@ -133,7 +138,8 @@ impl Smooth for Values {
     /// as the substitution ω ↦ ω/√t shows. Cauchy's estimate on a disc in that sector gives the rest.
     fn taylor_term(&self, range: &Ball, step: &Ball, order: u32) -> Ball {
         let spectrum = self.spectrum.with_bits(64);
-        let radius = range.lower_end() * sin_pi(&(2.0 / (&spectrum.s * 3.0)).min(&Ball::new(0.5, 64)));
+        let radius =
+            range.lower_end() * sin_pi(&(2.0 / (&spectrum.s * 3.0)).min(&Ball::new(0.5, 64)));
         let factorial = |n: u32| Ball::new(n + 1, 64).gamma();
         let from = |m: u32| {
             spectrum.moment(m) * factorial(m) / factorial(2 * m) * factorial(order - m) * 2.0
@@ -157,7 +163,12 @@ impl Sobolev {
         let drift = (&near - &s).abs() * &between * 6.0 / (&half * (&between - &half));
         let expansion = Expansion::new(Spectrum { s: near, half: half.clone() }, bits);
         let spectrum = Spectrum { s, half };
-        Sobolev(Table::new(Values { sensitivity: spectrum.sensitivity(), spectrum, expansion, drift }))
+        Sobolev(Table::new(Values {
+            sensitivity: spectrum.sensitivity(),
+            spectrum,
+            expansion,
+            drift,
+        }))
     }
 
     fn spectrum(&self) -> &Spectrum {

@@ -39,7 +39,8 @@ impl<C: Fn(&Ball) -> Ball> PowerLaw<C> {
 /// −⅛ ≤ q₃ ≤ 0, and the three terms of q₄ sum in size to at most 5/16.
 pub fn taylor_chord(first: &Ball, third: &Ball, fourth: &Ball, width: &Ball) -> Ball {
     let kink = (-first).positive_part() * width / 2.0;
-    (kink + third.positive_part() * width.powi(3) / 4.0 + fourth.abs() * width.powi(4) * 0.625).sqrt()
+    (kink + third.positive_part() * width.powi(3) / 4.0 + fourth.abs() * width.powi(4) * 0.625)
+        .sqrt()
 }
 
 /// Encloses the regularised incomplete beta function I_x(a, b) at x = 1/(1 + `ratio`).

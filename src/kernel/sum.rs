@@ -64,7 +64,8 @@ impl UnitKernel for Sum {
     /// A term meets the rounding of its weight, of one product, and of a sum for each later part.
     fn fill_error(&self) -> f64 {
         let parts = self.mean(|part| Ball::new(part.fill_error(), 64));
-        let weights = self.parts.iter().fold(Ball::new(0, 64), |sum, (w, _)| sum + (w - w.to_f64()).abs());
+        let weights =
+            self.parts.iter().fold(Ball::new(0, 64), |sum, (w, _)| sum + (w - w.to_f64()).abs());
         let rounding = weights + (self.parts.len() as f64 * 1.01) * ROUNDOFF;
         (rounding * (&parts + 1.0) + parts).upper_f64()
     }
@@ -121,7 +122,8 @@ impl UnitKernel for Sum {
     }
 
     fn gradient(&self, x: MatRef<f64>, y: MatRef<f64>, c: MatRef<f64>) -> Mat<f64> {
-        let terms = self.parts.iter().map(|(weight, part)| part.gradient(x, y, c) * weight.to_f64());
+        let terms =
+            self.parts.iter().map(|(weight, part)| part.gradient(x, y, c) * weight.to_f64());
         terms.reduce(|a, b| a + b).expect("a sum has a part")
     }
 }

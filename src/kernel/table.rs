@@ -46,7 +46,10 @@ enum Piece {
 impl Piece {
     fn split(shift: u32, bits: u32) -> Piece {
         let bits = bits.min(shift);
-        Piece::Split { shift: shift - bits, parts: (0..1 << bits).map(|_| OnceLock::new()).collect() }
+        Piece::Split {
+            shift: shift - bits,
+            parts: (0..1 << bits).map(|_| OnceLock::new()).collect(),
+        }
     }
 
     fn constant(value: f64) -> Piece {
@@ -134,7 +137,8 @@ impl<F: Smooth> Table<F> {
             return constant(&exact(start)).unwrap_or(Piece::constant(f64::NAN));
         }
         let range = exact(start).hull(&exact(end));
-        let term = self.function.taylor_term(&range.with_bits(64), &Ball::new(half, 64), ORDER as u32);
+        let term =
+            self.function.taylor_term(&range.with_bits(64), &Ball::new(half, 64), ORDER as u32);
         let excess = term.upper_f64() / (1000.0 * ROUNDOFF);
         if excess > 1.0 || !half.is_normal() {
             // Each halving gains a factor of 2^ORDER.
@@ -145,7 +149,8 @@ impl<F: Smooth> Table<F> {
         if values.iter().any(|value| value.width().upper_f64() > ROUNDOFF / 32.0) {
             return Piece::constant(f64::NAN);
         }
-        let coefficients = interpolate(values.map(|value| Float::with_val(FIT_BITS, value.middle())));
+        let coefficients =
+            interpolate(values.map(|value| Float::with_val(FIT_BITS, value.middle())));
         let rounding: f64 = (1..ORDER).map(|k| (k + 2) as f64 * coefficients[k].abs()).sum();
         if rounding > 1.19 * coefficients[0].abs().max(1.0) {
             return Piece::split(shift, 1);

@@ -32,7 +32,8 @@ impl LaneFunction for Truncated {
     fn apply<S: Simd>(&self, simd: S, square: S::f64s) -> S::f64s {
         let one = simd.splat_f64s(1.0);
         let r = simd.min_f64s(simd.sqrt_f64s(square), one);
-        let (mut base, mut value) = (simd.sub_f64s(one, r), simd::horner(simd, &self.polynomial, r));
+        let (mut base, mut value) =
+            (simd.sub_f64s(one, r), simd::horner(simd, &self.polynomial, r));
         let mut power = self.power;
         while power > 0 {
             if power & 1 == 1 {
@@ -50,7 +51,12 @@ fn polynomial(order: u32, l: i64) -> Vec<Rational> {
         0 => vec![(1, 1)],
         1 => vec![(1, 1), (l + 1, 1)],
         2 => vec![(1, 1), (l + 2, 1), ((l + 1) * (l + 3), 3)],
-        _ => vec![(1, 1), (l + 3, 1), (6 * l * l + 36 * l + 45, 15), ((l + 1) * (l + 3) * (l + 5), 15)],
+        _ => vec![
+            (1, 1),
+            (l + 3, 1),
+            (6 * l * l + 36 * l + 45, 15),
+            ((l + 1) * (l + 3) * (l + 5), 15),
+        ],
     };
     ratios.into_iter().map(Rational::from).collect()
 }
@@ -143,7 +149,12 @@ impl Profile for Wendland {
         if self.order() >= 2 || width.upper_f64() > 1.0 {
             return Ball::unknown(self.bits);
         }
-        taylor_chord(&self.coefficient(1), &self.coefficient(3), &self.coefficient_near(4, width), width)
+        taylor_chord(
+            &self.coefficient(1),
+            &self.coefficient(3),
+            &self.coefficient_near(4, width),
+            width,
+        )
     }
 
     /// For order 0, |φ′| ≤ l. For l ≥ 2 it is continuous, and φ″ ≤ l(l − 1). Along an axis the second

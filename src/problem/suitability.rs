@@ -36,7 +36,8 @@ pub(super) fn check(kernel: &Kernel, axes: &[Axis]) -> Result<(), ProblemError> 
             Err(ProblemError::TooRough { s: s.clone(), dimension })
         }
         Kernel::Sobolev { s } if !s.is_at_most(&SOBOLEV_ANY_DISTANCE.into()) => {
-            let square = axes.iter().fold(Real::from(0), |sum, axis| sum + axis.side() * axis.side());
+            let square =
+                axes.iter().fold(Real::from(0), |sum, axis| sum + axis.side() * axis.side());
             let fits = square.is_at_most(&SOBOLEV_DISTANCE.pow(2).into());
             if fits { Ok(()) } else { Err(ProblemError::TooWide) }
         }

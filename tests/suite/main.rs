@@ -6,6 +6,8 @@ mod closed_forms;
 mod command_line;
 mod empirical;
 mod formulas;
+mod kernel_bounds;
+mod kernels;
 mod language;
 mod layers;
 mod matrices;

@@ -25,7 +25,8 @@ impl Curve {
     }
 
     fn term<E: Enclosure>(&self, range: &Ball, step: &Ball, order: usize) -> Ball {
-        let line = |value, step| Taylor::along(0, E::from_ball(value), E::from_ball(step), [order, 0]);
+        let line =
+            |value, step| Taylor::along(0, E::from_ball(value), E::from_ball(step), [order, 0]);
         let r = if self.takes_square {
             // √(t + hs) = √t √(1 + hs/t), which keeps each coefficient within binary64's range.
             let ratio = line(Ball::new(1, 64), step / range);
@@ -41,7 +42,8 @@ impl Smooth for Curve {
     fn value(&self, argument: &Ball) -> Ball {
         settled(self.bits, |bits| {
             let argument = argument.with_bits(bits.max(argument.bits()));
-            self.expr.evaluate(&[(R, if self.takes_square { argument.sqrt() } else { argument })], bits)
+            self.expr
+                .evaluate(&[(R, if self.takes_square { argument.sqrt() } else { argument })], bits)
         })
     }
 

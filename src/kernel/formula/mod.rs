@@ -38,7 +38,8 @@ pub(super) fn build(
     let radial = |body: Expr, scales: Vec<Ball>| {
         let square = scales.iter().fold(Ball::new(0, 64), |sum, scale| sum + scale.square());
         let reach = square.sqrt().upper_f64();
-        let profile = shared(format!("{body} up to {reach}"), bits, || Formula::new(&body, reach, bits));
+        let profile =
+            shared(format!("{body} up to {reach}"), bits, || Formula::new(&body, reach, bits));
         Arc::new(Radial::new(&constant * profile.peak(), profile, scales))
     };
     if function.parameters().len() == 1 {
@@ -55,10 +56,12 @@ pub(super) fn build(
         return radial(by_gap, scales(length, sides, bits));
     }
     let unit = |name| (name, Expr::variable(name) * (end - start) + start);
-    let is_symmetric = triangle == triangle.substitute(&[(X, Expr::variable(Y)), (Y, Expr::variable(X))]);
+    let is_symmetric =
+        triangle == triangle.substitute(&[(X, Expr::variable(Y)), (Y, Expr::variable(X))]);
     let is_plain = triangle == body || is_symmetric;
     let triangle = triangle.substitute(&[unit(X), unit(Y)]);
-    let pair = shared(format!("{triangle} {is_plain}"), bits, || Pair::new(&triangle, is_plain, bits));
+    let pair =
+        shared(format!("{triangle} {is_plain}"), bits, || Pair::new(&triangle, is_plain, bits));
     Arc::new(Tensor::new(constant, vec![pair]))
 }
 

@@ -44,7 +44,8 @@ impl Pair {
     /// The kernel of G, a formula in x and y. It `is_plain` if it holds for x > y too.
     pub fn new(triangle: &Expr, is_plain: bool, bits: u32) -> Pair {
         let diagonal = triangle.substitute(&[(Y, Expr::variable(X))]);
-        let peak = most((0..PEAK_PARTS).map(|i| diagonal.evaluate(&[(X, part(i, PEAK_PARTS))], 64)));
+        let peak =
+            most((0..PEAK_PARTS).map(|i| diagonal.evaluate(&[(X, part(i, PEAK_PARTS))], 64)));
         let expr = triangle / Expr::from(peak.upper().to_rational().unwrap_or_default());
         Pair {
             amplitude: peak.with_bits(bits),
@@ -58,12 +59,16 @@ impl Pair {
     }
 
     fn form(&self, x: Ball, y: Ball, order: usize) -> Taylor<Ball64> {
-        let along = |direction, range| Taylor::along(direction, Ball64::from_ball(range), 1.0.into(), [order; 2]);
+        let along = |direction, range| {
+            Taylor::along(direction, Ball64::from_ball(range), 1.0.into(), [order; 2])
+        };
         self.expr.taylor(&[(X, along(0, x)), (Y, along(1, y))], 64)
     }
 
     fn on_diagonal(&self, order: usize) -> impl Iterator<Item = Taylor<Ball64>> {
-        (0..DIAGONAL_PARTS).map(|i| part(i, DIAGONAL_PARTS)).map(move |x| self.form(x.clone(), x, order))
+        (0..DIAGONAL_PARTS)
+            .map(|i| part(i, DIAGONAL_PARTS))
+            .map(move |x| self.form(x.clone(), x, order))
     }
 
     fn sizes(&self) -> &[[Ball; 3]; 3] {
@@ -79,7 +84,8 @@ impl Pair {
             if self.is_plain && self.sizes()[1][1].is_known() {
                 return Ball::new(0, 64);
             }
-            let jump = |form: Taylor<Ball64>| (form.coefficient(1, 0) - form.coefficient(0, 1)).abs();
+            let jump =
+                |form: Taylor<Ball64>| (form.coefficient(1, 0) - form.coefficient(0, 1)).abs();
             most(self.on_diagonal(1).map(|form| jump(form).to_ball()))
         })
     }
@@ -126,7 +132,10 @@ impl UnitKernel for Pair {
                 let size = most(forms.iter().map(|form| form.coefficient(n, n).abs().to_ball()));
                 size.sqrt() * Ball::new(n + 1, 64).gamma()
             };
-            (0..=HIGHEST_ORDER).map(bound).take_while(|bound| self.is_plain && bound.is_known()).collect()
+            (0..=HIGHEST_ORDER)
+                .map(bound)
+                .take_while(|bound| self.is_plain && bound.is_known())
+                .collect()
         });
         known.get(order as usize).cloned().unwrap_or(Ball::unknown(64))
     }
@@ -136,8 +145,9 @@ impl UnitKernel for Pair {
         let at = |from, to| self.expr.substitute(&[(from, Expr::variable(to))]);
         let square = by_gap(&Expr::sum([at(Y, X), at(X, Y), &self.expr * -2]));
         let gap = width.hull(&Ball::new(0, 64));
-        let plain = (0..DIAGONAL_PARTS)
-            .map(|i| square.evaluate(&[(X, part(i, DIAGONAL_PARTS)), (R, gap.clone())], width.bits()));
+        let plain = (0..DIAGONAL_PARTS).map(|i| {
+            square.evaluate(&[(X, part(i, DIAGONAL_PARTS)), (R, gap.clone())], width.bits())
+        });
         let smooth = self.kink() * width + &self.sizes()[1][1] * width.square();
         let square = least([most(plain).positive_part(), smooth, Ball::new(4, 64)]);
         least([square.sqrt(), self.derivative(axis, 1) * width])
@@ -158,7 +168,10 @@ impl UnitKernel for Pair {
 
     fn diagonal_bend(&self, axis: usize, width: &Ball) -> Ball {
         let (sizes, chord) = (self.sizes(), self.chord(axis, width));
-        least([(&sizes[2][0] + &sizes[1][1] + &sizes[0][2]) * width.square() / 4.0, &chord * (&chord + 2.0)])
+        least([
+            (&sizes[2][0] + &sizes[1][1] + &sizes[0][2]) * width.square() / 4.0,
+            &chord * (&chord + 2.0),
+        ])
     }
 
     fn scale(&self, _axis: usize) -> f64 {

@@ -71,18 +71,28 @@ impl Formula {
 
     /// A Taylor coefficient anywhere from 0 to `distance`.
     fn near(&self, order: usize, distance: &Ball) -> Ball {
-        self.curve().coefficients(&distance.with_bits(64).hull(&Ball::new(0, 64)), order).remove(order)
+        self.curve()
+            .coefficients(&distance.with_bits(64).hull(&Ball::new(0, 64)), order)
+            .remove(order)
     }
 
     fn survey(&self, start: f64, end: f64, halvings: u32, stretches: &mut Vec<Stretch>) {
         let r = Ball::new(start, 64).hull(&Ball::new(end, 64));
         let c = self.curve().coefficients(&r, 2);
-        if !c[1].is_known() && halvings < MOST_HALVINGS && stretches.iter().all(|s| s.sensitivity.is_known()) {
+        if !c[1].is_known()
+            && halvings < MOST_HALVINGS
+            && stretches.iter().all(|s| s.sensitivity.is_known())
+        {
             self.survey(start, start.midpoint(end), halvings + 1, stretches);
             return self.survey(start.midpoint(end), end, halvings + 1, stretches);
         }
         let slope = c[1].abs();
-        stretches.push(Stretch { end, sensitivity: &slope * end / 2.0, along: c[2].abs() * 2.0, across: slope / start });
+        stretches.push(Stretch {
+            end,
+            sensitivity: &slope * end / 2.0,
+            along: c[2].abs() * 2.0,
+            across: slope / start,
+        });
     }
 
     fn stretches(&self) -> &[Stretch] {
@@ -166,7 +176,9 @@ impl Profile for Formula {
             let fall = |r: f64| 1.0 - self.value(&Ball::new(r * r, 64)).to_f64();
             let distances = std::iter::successors(Some(self.reach), |r| Some(r * 0.75));
             let least_fallen = distances.take(100).filter(|&r| fall(r) > 0.35).last();
-            least_fallen.map_or((2.5 * fall(self.reach)).sqrt() / self.reach, f64::recip).max(1e-100)
+            least_fallen
+                .map_or((2.5 * fall(self.reach)).sqrt() / self.reach, f64::recip)
+                .max(1e-100)
         })
     }
 }

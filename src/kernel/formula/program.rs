@@ -31,7 +31,10 @@ fn range(expr: &Expr) -> Ball {
     // The cells cross the diagonal, and this does not.
     let inside = by_gap(expr).evaluate(&[(X, part(0, 1)), (R, part(0, 1))], 64);
     match (by_cells.is_known(), inside.is_known()) {
-        (true, true) => Ball::between(by_cells.max(&inside).lower().clone(), by_cells.min(&inside).upper().clone()),
+        (true, true) => Ball::between(
+            by_cells.max(&inside).lower().clone(),
+            by_cells.min(&inside).upper().clone(),
+        ),
         (true, false) => by_cells,
         _ => inside,
     }
@@ -51,7 +54,13 @@ enum Step {
     Greater,
     Binary(Operator, Box<[Program; 2]>),
     /// `size` times the table, at the operand's distance above `start`, which is at most `span`.
-    Lookup { operand: Box<Program>, start: f64, span: f64, size: f64, table: Table<Curve> },
+    Lookup {
+        operand: Box<Program>,
+        start: f64,
+        span: f64,
+        size: f64,
+        table: Table<Curve>,
+    },
 }
 
 /// A compiled formula.

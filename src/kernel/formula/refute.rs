@@ -71,7 +71,9 @@ impl Grid<'_> {
             return Ok(value);
         }
         let exact = Real::new(body.substitute(&self.function.bind(&arguments)));
-        exact.map(|value| value.enclose(BITS)).map_err(|_| Counterexample::Undefined(self.call(a, b)))
+        exact
+            .map(|value| value.enclose(BITS))
+            .map_err(|_| Counterexample::Undefined(self.call(a, b)))
     }
 
     /// The Gram matrix, as indices into a list of its distinct values.
@@ -87,7 +89,8 @@ impl Grid<'_> {
             return Ok((Mat::from_fn(count, count, index), values.collect::<Result<_, _>>()?));
         }
         let pairs = self.points.iter().flat_map(|a| self.points.iter().map(move |b| (a, b)));
-        let values: Vec<Ball> = pairs.clone().map(|(a, b)| self.value(a, b)).collect::<Result<_, _>>()?;
+        let values: Vec<Ball> =
+            pairs.clone().map(|(a, b)| self.value(a, b)).collect::<Result<_, _>>()?;
         for (index, (a, b)) in pairs.enumerate() {
             if values[index].is_below(&values[index % count * count + index / count]) {
                 return Err(Counterexample::Asymmetric(self.call(a, b), self.call(b, a)));
@@ -103,7 +106,8 @@ impl Grid<'_> {
         if !size.is_positive() {
             return Ok(false);
         }
-        let rounded: Vec<f64> = values.iter().map(|value| (value / size.upper_end()).to_f64()).collect();
+        let rounded: Vec<f64> =
+            values.iter().map(|value| (value / size.upper_end()).to_f64()).collect();
         let gram = Mat::from_fn(count, count, |i, j| rounded[indices[(i, j)]]);
         let Ok(eigen) = gram.self_adjoint_eigen(faer::Side::Lower) else { return Ok(true) };
         if eigen.S()[0] > -1e-13 {
@@ -112,7 +116,8 @@ impl Grid<'_> {
         for unit in [100, 100_000, 1_000_000_000] {
             let weight = |c: &f64| Rational::from(((c * f64::from(unit)).round() as i64, unit));
             let weights: Vec<Rational> = eigen.U().col(0).iter().map(weight).collect();
-            let enclosed: Vec<Ball> = weights.iter().map(|weight| Ball::new(weight, BITS)).collect();
+            let enclosed: Vec<Ball> =
+                weights.iter().map(|weight| Ball::new(weight, BITS)).collect();
             let sum = (0..count * count).fold(Ball::new(0, BITS), |sum, index| {
                 let (i, j) = (index / count, index % count);
                 sum + &enclosed[i] * &enclosed[j] * &values[indices[(i, j)]]
@@ -136,10 +141,15 @@ impl Grid<'_> {
         };
         let (count, weights) = (self.points.len(), listed(weights.into_iter().map(Real::from)));
         if count <= MOST_LISTED {
-            return format!("the points {} and the weights {weights}", listed(self.points.iter().map(place)));
+            return format!(
+                "the points {} and the weights {weights}",
+                listed(self.points.iter().map(place))
+            );
         }
         let (first, last) = (place(&self.points[0]), place(&self.points[count - 1]));
-        format!("the regular grid of {count} points from {first} to {last} and the weights {weights}")
+        format!(
+            "the regular grid of {count} points from {first} to {last} and the weights {weights}"
+        )
     }
 }
 
@@ -152,14 +162,17 @@ pub fn refute(function: &Function, length: &Length, sides: &[Side]) -> Result<()
     let mut is_nonzero = false;
     for (axes, gaps) in GRIDS.into_iter().filter(|(axes, _)| *axes <= sides.len()) {
         let marks = gaps + 1;
-        let point = |index: u32| (0..axes as u32).rev().map(|axis| index / marks.pow(axis) % marks).collect();
+        let point = |index: u32| {
+            (0..axes as u32).rev().map(|axis| index / marks.pow(axis) % marks).collect()
+        };
         for shrinking in SHRINKINGS {
             let step = |axis: usize| {
                 let step = (sides[axis].1 - sides[axis].0) / (gaps * shrinking);
                 (step.clone(), step / length.along(axis))
             };
             let points = (0..marks.pow(axes as u32)).map(point).collect();
-            is_nonzero |= Grid { function, sides, steps: (0..axes).map(step).collect(), points }.test()?;
+            is_nonzero |=
+                Grid { function, sides, steps: (0..axes).map(step).collect(), points }.test()?;
         }
     }
     if is_nonzero { Ok(()) } else { Err(Counterexample::Zero) }
