@@ -149,7 +149,7 @@ impl Bell {
     /// The Gaussian with these scales and variance 1.
     pub fn unit_gaussian(&self) -> Arc<dyn UnitKernel> {
         let bits = self.variance.bits();
-        Arc::new(Radial::new(Ball::new(1, bits), Gaussian { bits }, self.scales.clone()))
+        Arc::new(Radial::new(Ball::new(1, bits), Gaussian { bits }.into(), self.scales.clone()))
     }
 
     /// A mixture with an error of about 2^−`depth`. Terms are listed until the norm of the rest is below

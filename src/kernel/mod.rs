@@ -34,9 +34,9 @@ mod wendland;
 
 pub(crate) use bell::{Bell, SharpPart};
 pub use description::{IntoLength, Kernel, KernelError, Length, MAX_SMOOTHNESS};
-pub(crate) use green::{Green, Wave};
 pub use formula::Counterexample;
 pub(crate) use formula::refute;
+pub(crate) use green::{Green, Wave};
 pub use points::Points;
 pub(crate) use separated::Factor;
 pub(crate) use sobolev::{SOBOLEV_ANY_DISTANCE, SOBOLEV_DISTANCE};

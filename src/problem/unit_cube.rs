@@ -16,7 +16,7 @@ impl Problem {
     pub fn unit_kernel(&self, bits: u32) -> Option<Arc<dyn UnitKernel>> {
         let sides: Vec<_> =
             self.domain().axes().iter().map(|axis| (axis.lower(), axis.upper())).collect();
-        Some(self.kernel().on_unit_cube(&sides, bits)).filter(|unit| unit.amplitude().is_positive())
+        self.kernel().on_unit_cube(&sides, bits)
     }
 
     /// Encloses the factor from an error for the unit ball of `kernel` to one for this problem, in the
