@@ -1,23 +1,41 @@
 //! Cholesky's factorisation of a Gram matrix, in either arithmetic, and solves with it.
 
-use faer::linalg::triangular_solve::{
-    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
-};
-use faer::{Mat, Par};
+use faer::{Mat, MatMut};
 use rayon::prelude::*;
 use rug::Float;
 
-use super::{Pivoted, Scalar, cholesky_in_place};
-use crate::number::{Matrix, Wide};
+use super::{Pivoted, Scalar};
+use crate::number::{Factor, Matrix, Triangle, Wide};
 
 /// A ≈ LLᵀ, with nothing added to A.
-pub struct Cholesky(Factor);
+pub struct Cholesky(Stored);
 
-enum Factor {
-    /// L, in the lower triangle.
-    Double(Mat<f64>),
+enum Stored {
+    Double(Factor),
     /// Column j of `triangle` has the rows of L for `pivots[j..]`.
-    Wide { bits: u32, size: usize, pivots: Vec<usize>, triangle: Vec<Vec<Float>> },
+    Wide {
+        bits: u32,
+        size: usize,
+        pivots: Vec<usize>,
+        triangle: Vec<Vec<Float>>,
+    },
+}
+
+impl From<Factor> for Cholesky {
+    fn from(factor: Factor) -> Cholesky {
+        Cholesky(Stored::Double(factor))
+    }
+}
+
+/// Applies `solve` to each row.
+fn by_rows(rows: &Mat<f64>, solve: impl Fn(&mut Vec<f64>) + Sync) -> Matrix {
+    let row = |i: usize| {
+        let mut row: Vec<f64> = rows.row(i).iter().copied().collect();
+        solve(&mut row);
+        row
+    };
+    let solved: Vec<_> = (0..rows.nrows()).into_par_iter().with_min_len(8).map(row).collect();
+    Matrix::Double(Mat::from_fn(rows.nrows(), rows.ncols(), |i, j| solved[i][j]))
 }
 
 impl Cholesky {
@@ -26,8 +44,11 @@ impl Cholesky {
     /// rounding.
     pub fn new(gram: Matrix) -> Option<Cholesky> {
         let gram = match gram {
-            Matrix::Double(mut gram) => {
-                return cholesky_in_place(gram.as_mut()).then_some(Cholesky(Factor::Double(gram)));
+            Matrix::Double(gram) => {
+                let copy = |start: usize, mut out: MatMut<f64>| {
+                    out.copy_from(gram.submatrix(start, 0, out.nrows(), out.ncols()));
+                };
+                return Triangle::new(gram.nrows(), copy).factor().map(Cholesky::from);
             }
             Matrix::Wide(gram) => gram,
         };
@@ -40,27 +61,38 @@ impl Cholesky {
             pivots[j..].iter().map(|&i| column[i].clone()).collect()
         };
         let triangle = columns.into_iter().enumerate().map(below).collect();
-        Some(Cholesky(Factor::Wide { bits, size, pivots, triangle }))
+        Some(Cholesky(Stored::Wide { bits, size, pivots, triangle }))
+    }
+
+    /// The factor, if it is in binary64.
+    pub fn in_binary64(&self) -> Option<&Factor> {
+        if let Stored::Double(factor) = &self.0 { Some(factor) } else { None }
     }
 
     /// The number of rows that were not left out.
     pub fn rank(&self) -> usize {
         match &self.0 {
-            Factor::Double(lower) => lower.nrows(),
-            Factor::Wide { pivots, .. } => pivots.len(),
+            Stored::Double(lower) => lower.size(),
+            Stored::Wide { pivots, .. } => pivots.len(),
         }
     }
 
     /// Each row times L⁻ᵀ: its coordinates in an orthonormal basis.
     pub fn whiten(&self, rows: &Matrix) -> Matrix {
         match (&self.0, rows) {
-            (Factor::Double(lower), Matrix::Double(rows)) => {
-                let mut rows = rows.clone();
-                let columns = rows.as_mut().transpose_mut();
-                solve_lower_triangular_in_place(lower.as_ref(), columns, Par::Seq);
-                Matrix::Double(rows)
+            (Stored::Double(lower), Matrix::Double(rows)) if rows.nrows() < 6 => {
+                by_rows(rows, |row| lower.forward(row))
             }
-            (Factor::Wide { bits, pivots, triangle, .. }, Matrix::Wide(rows)) => {
+            (Stored::Double(lower), Matrix::Double(rows)) => {
+                let mut solved = Mat::zeros(rows.nrows(), rows.ncols());
+                lower.substitute_rows(
+                    rows.nrows(),
+                    |start, mut out| out.copy_from(rows.subrows(start, out.nrows())),
+                    |start, done| solved.subrows_mut(start, done.nrows()).copy_from(done),
+                );
+                Matrix::Double(solved)
+            }
+            (Stored::Wide { bits, pivots, triangle, .. }, Matrix::Wide(rows)) => {
                 let forward = |row: usize| {
                     let mut x: Vec<Float> =
                         pivots.iter().map(|&i| rows[(row, i)].clone()).collect();
@@ -82,12 +114,10 @@ impl Cholesky {
     /// Each row times L⁻¹, which completes a solve after [`whiten`](Cholesky::whiten).
     pub fn unwhiten(&self, rows: Matrix) -> Matrix {
         match (&self.0, rows) {
-            (Factor::Double(lower), Matrix::Double(mut rows)) => {
-                let columns = rows.as_mut().transpose_mut();
-                solve_upper_triangular_in_place(lower.transpose(), columns, Par::Seq);
-                Matrix::Double(rows)
+            (Stored::Double(lower), Matrix::Double(rows)) => {
+                by_rows(&rows, |row| lower.backward(row))
             }
-            (Factor::Wide { bits, size, pivots, triangle }, Matrix::Wide(rows)) => {
+            (Stored::Wide { bits, size, pivots, triangle }, Matrix::Wide(rows)) => {
                 let backward = |row: usize| {
                     let (mut x, mut spread) =
                         (rows.row(row).to_vec(), vec![Float::new(*bits); *size]);

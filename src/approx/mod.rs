@@ -9,6 +9,7 @@ mod inverse;
 mod leading;
 mod optimise;
 mod pivoted;
+mod shortlist;
 
 pub use budget::Budget;
 pub use cholesky::Cholesky;
@@ -17,3 +18,4 @@ pub use inverse::{Inverse, cholesky_in_place};
 pub use leading::{Leading, Pairs};
 pub use optimise::minimise;
 pub use pivoted::{Pivoted, Scalar};
+pub use shortlist::p_greedy;

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rug::Float;
 
 use super::{GUARD_BITS, Points, UnitKernel};
-use crate::number::{BINARY64, Ball, Enclosed, Matrix, Wide, row_strips};
+use crate::number::{BINARY64, Ball, Enclosed, Matrix, Shape, Triangle, Wide, row_strips};
 
 /// Rows that one thread fills at a time.
 const STRIP: usize = 512;
@@ -28,16 +28,36 @@ impl dyn UnitKernel + '_ {
         out
     }
 
-    /// As [`matrix`](Self::matrix) for one set of points, on and below the diagonal.
-    pub fn lower_triangle(&self, x: MatRef<f64>) -> Mat<f64> {
-        const COLUMNS: usize = 32;
-        let mut out = Mat::zeros(x.nrows(), x.nrows());
-        let strips = row_strips(out.as_mut().transpose_mut(), COLUMNS).into_par_iter();
-        strips.with_min_len(STRIP / COLUMNS).for_each(|(start, strip)| {
-            let (below, centres) = (x.get(start.., ..), x.subrows(start, strip.nrows()));
-            self.fill(below, centres, strip.transpose_mut().get_mut(start.., ..));
-        });
-        out
+    /// As [`matrix`](Self::matrix) for one set of points, with entry (i, i) passed through `diagonal`.
+    pub fn triangle(
+        &self,
+        x: MatRef<f64>,
+        diagonal: impl Fn(usize, f64) -> f64 + Sync,
+    ) -> Triangle {
+        Triangle::new(x.nrows(), |start, mut out| {
+            self.fill(x.subrows(start, out.nrows()), x.subrows(0, out.ncols()), out.as_mut());
+            (0..out.nrows())
+                .for_each(|i| out[(i, start + i)] = diagonal(start + i, out[(i, start + i)]));
+        })
+    }
+
+    /// Σⱼ K(xᵢ, yⱼ) wⱼₜ in entry (i, t). The error is relative to the larger of 10⁻²⁰⁰ and Σⱼ |wⱼₜ|.
+    pub fn sums(&self, x: &Points, y: &Points, weights: &Matrix) -> Enclosed {
+        let (values, error) = if let Matrix::Double(weights) = weights {
+            let mut sums = Mat::zeros(x.count(), weights.ncols());
+            row_strips(sums.as_mut(), STRIP).into_par_iter().for_each(|(start, mut strip)| {
+                let x = x.rounded().subrows(start, strip.nrows());
+                strip.copy_from(self.weighted_sums(x, y.rounded(), weights.as_ref()));
+            });
+            (Matrix::Double(sums), self.displacement(x) + self.displacement(y) + self.fill_error())
+        } else {
+            let block = self.block(x, y);
+            (block.values.times(weights, Shape::Full), block.error)
+        };
+        Enclosed {
+            values,
+            error: &error + (&error + 1.0) * Matrix::rounding(weights.bits(), y.count()),
+        }
     }
 
     /// Bounds ‖K_x − K_y‖ between a point and its rounded form.

@@ -61,6 +61,16 @@ impl Points {
         self.enclosures.clone().unwrap_or_else(|| exact().collect())
     }
 
+    /// The same points, with point i at exactly `coordinate(i)` on one axis.
+    pub fn with_axis(&self, axis: usize, coordinate: impl Fn(usize) -> f64) -> Points {
+        let mut moved = self.clone();
+        (0..self.count()).for_each(|i| moved.rounded[(i, axis)] = coordinate(i));
+        for (i, point) in moved.enclosures.iter_mut().flatten().enumerate() {
+            point[axis] = Ball::new(coordinate(i), point[axis].bits());
+        }
+        moved
+    }
+
     /// The distinct coordinates on one axis, as points of a line, and each point's index among them.
     pub fn distinct_on(&self, axis: usize) -> (Points, Vec<usize>) {
         if let Some(points) = &self.enclosures {

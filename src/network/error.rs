@@ -1,7 +1,9 @@
 //! Why there is no network.
 
 use super::MOST_DENSE_ROWS;
+use crate::expr::Real;
 use crate::problem::{Numbers, ProblemError};
+use crate::rules::Refusal;
 
 /// Why a network cannot be fitted or evaluated. Rows count from 0 in the fields.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -26,9 +28,38 @@ pub enum FitError {
          the limit for so many; state a `noise`, or a shorter `length`"
     )]
     IllConditioned { bits: u32 },
+    #[error("the fit needs {}", .0.0)]
+    Refused(#[from] Refusal),
+    #[error("the {0} must be above 0")]
+    NotPositive(&'static str),
+    #[error("line {line} lies outside the domain: {value} is not in {side}")]
+    LineOutside { line: u64, value: Real, side: String },
+    #[error(
+        "lines {} and {} have the same inputs and different values, so each sample's noise must be \
+         allowed to be at least {least_noise}",
+        lines[0], lines[1]
+    )]
+    Conflict { lines: [u64; 2], least_noise: Real },
+    #[error(
+        "no function of this kernel's space has the value of line {line} and those of the others"
+    )]
+    Unreachable { line: u64 },
+    #[error("cannot keep the rows in a temporary file: {0}")]
+    Spool(String),
+}
+
+impl From<std::io::Error> for FitError {
+    fn from(error: std::io::Error) -> FitError {
+        FitError::Spool(error.to_string())
+    }
 }
 
 impl FitError {
+    /// Whether the input is well formed, and the data contradict the problem.
+    pub fn is_contradiction(&self) -> bool {
+        matches!(self, Self::Conflict { .. } | Self::Unreachable { .. })
+    }
+
     pub(super) fn expect(what: &'static str, found: usize, expected: usize) -> Result<(), Self> {
         if found == expected { Ok(()) } else { Err(Self::Shape { what, found, expected }) }
     }

@@ -15,10 +15,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod compress;
+mod data;
 mod error;
+mod fit;
+mod least;
+mod many_rows;
+mod model;
 mod neurons;
+mod optimal;
 mod solver;
 
+pub use data::{Data, DataBuilder};
 pub use error::FitError;
+pub use fit::{Findings, Fit, Method, Size};
+pub use model::{Estimates, Model, Prediction, Support};
 pub use neurons::Network;
 pub use solver::{MOST_DENSE_ROWS, Solver};

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use faer::Mat;
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 use rug::Float;
@@ -9,7 +10,8 @@ use rug::Float;
 use super::FitError;
 use crate::kernel::{Points, UnitKernel};
 use crate::number::{BINARY64, Matrix, Shape};
-use crate::problem::{Chart, Numbers, Problem};
+use crate::problem::{Axis, Chart, Numbers, Problem};
+use crate::rules::data::{Segments, wide_tolerance};
 
 /// Centres, with a problem's kernel at one precision.
 #[derive(Clone)]
@@ -25,14 +27,18 @@ impl Layer {
     /// Checks that the centres lie in the domain.
     pub fn new(problem: &Problem, centres: Numbers, bits: u32) -> Result<Layer, FitError> {
         FitError::check_points(&centres, problem.dimension())?;
-        let kernel = problem.unit_kernel(bits);
-        let kernel =
-            kernel.ok_or_else(|| FitError::NoNumericalForm(problem.kernel().to_string()))?;
+        let kernel = Layer::kernel(problem, bits)?;
         let chart = Chart::new(problem.domain(), bits);
         if let Some(row) = (0..centres.rows()).find(|&row| !chart.contains(&centres, row)) {
             return Err(FitError::Outside { row });
         }
         Ok(Layer { problem: problem.clone(), kernel, points: chart.all(&centres), chart, centres })
+    }
+
+    pub fn kernel(problem: &Problem, bits: u32) -> Result<Arc<dyn UnitKernel>, FitError> {
+        problem
+            .unit_kernel(bits)
+            .ok_or_else(|| FitError::NoNumericalForm(problem.kernel().to_string()))
     }
 
     pub fn bits(&self) -> u32 {
@@ -44,12 +50,13 @@ impl Layer {
         &self,
         points: &Numbers,
         columns: usize,
-        work: impl Fn(&Points) -> DMatrix<f64> + Sync,
+        work: impl Fn(&Points) -> Result<DMatrix<f64>, FitError> + Sync,
     ) -> Result<DMatrix<f64>, FitError> {
         FitError::check_points(points, self.problem.dimension())?;
-        let (rows, size) = (points.rows(), if self.bits() > BINARY64 { 48 } else { 256 });
+        let (rows, size) = (points.rows(), if self.bits() > BINARY64 { 48 } else { 384 });
         let tile = |start: usize| work(&self.chart.map(points, start..rows.min(start + size)));
-        let tiles: Vec<_> = (0..rows).into_par_iter().step_by(size).map(tile).collect();
+        let tiles: Vec<_> =
+            (0..rows).into_par_iter().step_by(size).map(tile).collect::<Result<_, _>>()?;
         let mut stacked = DMatrix::zeros(rows, columns);
         for (index, tile) in tiles.iter().enumerate() {
             stacked.rows_mut(index * size, tile.nrows()).copy_from(tile);
@@ -141,19 +148,75 @@ impl Network {
         let Layer { kernel, points: centres, .. } = &*self.layer;
         let amplitude = kernel.amplitude().middle();
         let mean = self.problem().mean().enclose(amplitude.prec()).middle();
-        self.layer.in_tiles(points, self.targets(), |tile| match &self.weights {
-            Matrix::Double(weights) => {
+        self.layer.in_tiles(points, self.targets(), |tile| {
+            if let Matrix::Double(weights) = &self.weights {
                 let sums =
                     kernel.weighted_sums(tile.rounded(), centres.rounded(), weights.as_ref());
                 let (mean, amplitude) = (mean.to_f64(), amplitude.to_f64());
-                DMatrix::from_fn(sums.nrows(), sums.ncols(), |i, t| mean + amplitude * sums[(i, t)])
+                return Ok(DMatrix::from_fn(sums.nrows(), sums.ncols(), |i, t| {
+                    mean + amplitude * sums[(i, t)]
+                }));
             }
-            weights => {
-                let sums = kernel.block(tile, centres).values.times(weights, Shape::Full);
-                let value = |i, t| (sums.get(i, t) * &amplitude + &mean).to_f64();
-                DMatrix::from_fn(sums.rows(), sums.columns(), value)
+            let block = kernel.block(tile, centres);
+            let is_inside =
+                tile.rounded().col_iter().all(|axis| axis.iter().all(|x| (0.0..=1.0).contains(x)));
+            if is_inside && !block.error.is_at_most(&wide_tolerance(self.bits())) {
+                return Err(FitError::IllConditioned { bits: self.bits() });
             }
+            let sums = block.values.times(&self.weights, Shape::Full);
+            Ok(DMatrix::from_fn(sums.rows(), sums.columns(), |i, t| {
+                (sums.get(i, t) * &amplitude + &mean).to_f64()
+            }))
         })
+    }
+
+    /// The derivative along each axis at some points, in the form of [`predict`](Network::predict).
+    pub fn gradient(&self, points: impl Into<Numbers>) -> Result<Vec<DMatrix<f64>>, FitError> {
+        self.derivatives(&points.into())
+    }
+
+    pub(super) fn derivatives(&self, points: &Numbers) -> Result<Vec<DMatrix<f64>>, FitError> {
+        let Layer { kernel, points: centres, problem, .. } = &*self.layer;
+        let (targets, dimension) = (self.targets(), problem.dimension());
+        let all = self.layer.in_tiles(points, dimension * targets, |tile| {
+            let mut slopes = DMatrix::zeros(tile.count(), dimension * targets);
+            if let Matrix::Double(weights) = &self.weights {
+                for target in 0..targets {
+                    let shares =
+                        Mat::from_fn(centres.count(), tile.count(), |j, _| weights[(j, target)]);
+                    let gradient =
+                        kernel.gradient(centres.rounded(), tile.rounded(), shares.as_ref());
+                    for (axis, column) in gradient.col_iter().enumerate() {
+                        slopes
+                            .column_mut(axis * targets + target)
+                            .iter_mut()
+                            .zip(column.iter())
+                            .for_each(|(slope, new)| *slope = *new);
+                    }
+                }
+                return Ok(slopes);
+            }
+            for axis in 0..dimension {
+                let segments = Segments::around(&**kernel, tile, axis);
+                let mut rises = kernel.sums(&segments.ends, centres, &self.weights).values;
+                rises.add_multiple(
+                    -1.0,
+                    &kernel.sums(&segments.starts, centres, &self.weights).values,
+                );
+                let slope = |i, t| rises.get(i, t).to_f64() / segments.width();
+                slopes.columns_mut(axis * targets, targets).copy_from(&DMatrix::from_fn(
+                    tile.count(),
+                    targets,
+                    slope,
+                ));
+            }
+            Ok(slopes)
+        })?;
+        let in_units = |(index, axis): (usize, &Axis)| {
+            all.columns(index * targets, targets)
+                * (kernel.amplitude().to_f64() / axis.side().to_f64())
+        };
+        Ok(problem.domain().axes().iter().enumerate().map(in_units).collect())
     }
 
     /// For each target, ‖network − mean‖ in the kernel's space, with no promise.

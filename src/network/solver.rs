@@ -8,8 +8,10 @@ use rug::Float;
 use super::neurons::Layer;
 use super::{FitError, Network};
 use crate::approx::Cholesky;
-use crate::number::{BINARY64, Matrix};
+use crate::kernel::Points;
+use crate::number::{BINARY64, Enclosed, Matrix};
 use crate::problem::{Covariance, Noise, Numbers, Problem};
+use crate::rules::data::wide_tolerance;
 use crate::search::wide_cost;
 
 /// The most samples in one dense solve.
@@ -66,7 +68,7 @@ impl Solver {
         let mut last_rank = 0;
         loop {
             let bits = layer.bits();
-            if let Some(factor) = system(&layer, ridge).and_then(Cholesky::new) {
+            if let Some(factor) = factor(&layer, ridge) {
                 // A kernel of finite rank stays singular at every precision.
                 let is_whole = factor.rank() == size || factor.rank() == last_rank && bits >= 1024;
                 last_rank = factor.rank();
@@ -105,16 +107,19 @@ impl Solver {
     /// The power function √(K(x, x) − k(x)ᵀ(M + γΣ)⁻¹k(x)) at some points, with no promise. With exact
     /// samples it is the worst error there for a radius of 1.
     pub fn power(&self, points: impl Into<Numbers>) -> Result<Vec<f64>, FitError> {
+        let powers = |tile: &Points| Ok(DMatrix::from_vec(tile.count(), 1, self.powers(tile)));
+        Ok(self.layer.in_tiles(&points.into(), 1, powers)?.data.into())
+    }
+
+    /// The same at points of the unit cube.
+    pub(super) fn powers(&self, points: &Points) -> Vec<f64> {
         let Layer { kernel, points: centres, .. } = &*self.layer;
         let amplitude = kernel.amplitude().middle();
-        let column = self.layer.in_tiles(&points.into(), 1, |tile| {
-            let whitened = self.factor.whiten(&kernel.block(tile, centres).values);
-            let mut squares = kernel.diagonal_block(tile).values;
-            squares.add_multiple(-1.0, &whitened.row_dots(&whitened));
-            let root = |square: Float| if square < 0 { 0.0 } else { square.sqrt().to_f64() };
-            DMatrix::from_fn(tile.count(), 1, |i, _| root(squares.get(i, 0) * &amplitude))
-        })?;
-        Ok(column.data.into())
+        let whitened = self.factor.whiten(&kernel.block(points, centres).values);
+        let mut squares = kernel.diagonal_block(points).values;
+        squares.add_multiple(-1.0, &whitened.row_dots(&whitened));
+        let root = |square: Float| if square < 0 { 0.0 } else { square.sqrt().to_f64() };
+        (0..points.count()).map(|i| root(squares.get(i, 0) * &amplitude)).collect()
     }
 }
 
@@ -137,29 +142,36 @@ pub(super) fn covariance(problem: &Problem) -> Option<&Covariance> {
     }
 }
 
-/// M plus the ridge, unless the layer's precision cannot evaluate the kernel.
-fn system(layer: &Layer, ridge: Ridge) -> Option<Matrix> {
-    let Layer { kernel, points, .. } = layer;
-    let mut matrix = if layer.bits() > BINARY64 {
-        kernel.block(points, points).values
-    } else if kernel.fill_error() < 1e-9 {
-        Matrix::Double(kernel.lower_triangle(points.rounded()))
-    } else {
-        return None;
-    };
-    match (ridge, covariance(&layer.problem)) {
-        (Ridge::Uniform(ridge), Some(covariance)) => {
-            matrix.add_multiple(ridge, &covariance.at_precision(layer.bits()));
-        }
-        (Ridge::Uniform(ridge), None) => matrix.add_to_diagonal(|_| ridge),
-        (Ridge::Diagonal(ridges), _) => matrix.add_to_diagonal(|i| ridges[i]),
-    }
-    if !kernel.is_stationary() {
+/// Factors M plus the ridge at the layer's precision, if that can evaluate the kernel.
+pub(super) fn factor(layer: &Layer, ridge: Ridge) -> Option<Cholesky> {
+    let Layer { kernel, points, problem, .. } = layer;
+    let (bits, covariance) = (layer.bits(), covariance(problem));
+    let added = |i: usize, entry: f64| match ridge {
+        Ridge::Uniform(_) if covariance.is_some() => 0.0,
         // Where the kernel vanishes, so does the neuron, and any weight will do.
-        let vanishes: Vec<bool> = (0..points.count()).map(|i| matrix.get(i, i).is_zero()).collect();
-        matrix.add_to_diagonal(|i| f64::from(vanishes[i]));
+        Ridge::Uniform(0.0) if entry == 0.0 => 1.0,
+        Ridge::Uniform(ridge) => ridge,
+        Ridge::Diagonal(ridges) => ridges[i],
+    };
+    if bits == BINARY64 && kernel.fill_error() > 1e-7 {
+        return None;
+    } else if bits == BINARY64 && covariance.is_none() {
+        return kernel
+            .triangle(points.rounded(), |i, entry| entry + added(i, entry))
+            .factor()
+            .map(Cholesky::from);
     }
-    Some(matrix)
+    let Enclosed { values: mut matrix, error } = kernel.block(points, points);
+    if bits > BINARY64 && !(error * 256.0).is_at_most(&wide_tolerance(bits)) {
+        return None;
+    }
+    let diagonal: Vec<f64> =
+        (0..points.count()).map(|i| added(i, matrix.get(i, i).to_f64())).collect();
+    matrix.add_to_diagonal(|i| diagonal[i]);
+    if let (Ridge::Uniform(ridge), Some(covariance)) = (ridge, covariance) {
+        matrix.add_multiple(ridge, &covariance.at_precision(bits));
+    }
+    Cholesky::new(matrix)
 }
 
 /// Whether rounding is small beside the system's least eigenvalues. More bits cost more for more

@@ -9,6 +9,7 @@ mod ball64;
 mod decimal;
 mod matrix;
 mod normed;
+mod panels;
 mod product;
 pub mod simd;
 mod wide;
@@ -18,6 +19,7 @@ pub use ball64::Ball64;
 pub use decimal::{Rounding, decimal, exact_decimal, round_to_digits};
 pub use matrix::{BINARY64, Enclosed, Matrix};
 pub use normed::Normed;
+pub use panels::{Factor, Triangle};
 pub use product::{
     Shape, UNDERFLOW, add_to_lower, column, column_mut, dot_error, product, row_strips, row_sums,
     shaped_product, sum_of_squares,

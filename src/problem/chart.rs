@@ -5,7 +5,6 @@ use std::ops::Range;
 use faer::Mat;
 
 use super::{Domain, Numbers};
-use crate::expr::Real;
 use crate::kernel::{GUARD_BITS, Points};
 use crate::number::{BINARY64, Ball, ROUNDOFF};
 
@@ -67,6 +66,12 @@ impl Chart {
         })
     }
 
+    /// Whether a point lies in the domain once both are rounded to binary64.
+    pub fn contains_rounded(&self, points: &Numbers, row: usize) -> bool {
+        let point = points.rounded().row(row);
+        self.ends.iter().zip(point.iter()).all(|(&(start, end), x)| (start..=end).contains(x))
+    }
+
     /// Maps all the points.
     pub fn all(&self, points: &Numbers) -> Points {
         self.map(points, 0..points.rows())
@@ -87,8 +92,8 @@ impl Chart {
         self.domain.to_unit_cube(exact.iter().map(Vec::as_slice), self.bits + GUARD_BITS)
     }
 
-    /// The length of each side.
-    pub fn sides(&self) -> impl Iterator<Item = Real> {
-        self.domain.axes().iter().map(|axis| axis.side())
+    /// Bounds the [slack](Points::slack) of any points of the domain, in binary64.
+    pub fn slack(&self) -> f64 {
+        self.slack.unwrap_or(f64::EPSILON)
     }
 }

@@ -2,14 +2,20 @@
 
 mod brackets;
 mod estimates;
+mod fit;
 mod json;
+mod model_file;
 mod points;
+mod predictions;
 mod results;
 mod sizing;
 mod sweep;
 mod tabular;
 
+pub use fit::{FitReport, NamedFit};
+pub use model_file::{ModelError, ModelFile};
 pub use points::write_points;
+pub use predictions::RowCounts;
 pub use results::Results;
 pub use sizing::{Goal, SizingReport};
 pub use sweep::SweepReport;

@@ -6,6 +6,7 @@
 mod closed_form;
 mod conditioned_tail;
 pub mod cover;
+pub mod data;
 mod design_cover;
 mod eigenvalue_tail;
 mod eigenvalues;

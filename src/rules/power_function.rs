@@ -6,6 +6,7 @@
 //! **Rounding.** The terms of Q_u sum to at most (1 + ‖u‖₁)² in size. Each passes through a kernel
 //! block, at most two dot products and two additions, so Q_u is off by at most
 //! (exp(e + 2ρ) − 1)(1 + ‖u‖₁)², where e is the blocks' error and ρ that of a dot product and one sum.
+//! Each of the three terms of that square may use the error of its own block.
 
 use std::borrow::Cow;
 
@@ -37,6 +38,25 @@ pub struct Weights {
     norms: Vec<Ball64>,
     /// What the noise adds to each error.
     noise: Vec<Ball64>,
+}
+
+/// Encloses ‖F − Σ uⱼK_tⱼ‖² in units of 4^`unit`, for functions F of norm at most 1. It takes ‖F‖² and
+/// ⟨F, K_tⱼ⟩, the Gram matrix's error, and the rows u with their computed uᵀMu and their ‖u‖₁.
+pub(super) fn enclose_squares(
+    diagonal: Enclosed,
+    cross: &Enclosed,
+    gram_error: &crate::number::Ball,
+    (rows, energies, norms): (&Matrix, &Matrix, &[Ball64]),
+    unit: i32,
+) -> Vec<Ball64> {
+    let Enclosed { values: mut sums, error } = diagonal;
+    sums.add_multiple(-2.0, &rows.row_dots(&cross.values));
+    sums.add_multiple(1.0, energies);
+    let rounding = Matrix::rounding(sums.bits(), rows.columns() + 1) * 2.0;
+    let [own, mixed, gram] = [&error, &cross.error, gram_error]
+        .map(|error| Ball64::from_ball((error + &rounding).exp_m1().times_power_of_two(-2 * unit)));
+    let sums = sums.scaled_column(0, -2 * unit).into_iter().zip(norms);
+    sums.map(|(sum, &norm)| sum.widen((own + (mixed * 2.0 + gram * norm) * norm).upper())).collect()
 }
 
 impl<'a> PowerFunction<'a> {
@@ -132,15 +152,14 @@ impl<'a> PowerFunction<'a> {
     }
 
     fn enclose(&self, weights: &Weights, points: &Points, cross: &Enclosed) -> Vec<Ball64> {
-        let Enclosed { values: mut sums, error } = self.kernel.diagonal_block(points);
-        sums.add_multiple(-2.0, &weights.rows.row_dots(&cross.values));
-        sums.add_multiple(1.0, &weights.energies);
-        let blocks = error.max(&cross.error).max(&self.gram.error);
-        let growth =
-            (blocks + Matrix::rounding(sums.bits(), self.design.count() + 1) * 2.0).exp_m1();
-        let growth = Ball64::from_ball(growth.times_power_of_two(-2 * self.unit));
-        let sums = sums.scaled_column(0, -2 * self.unit).into_iter().zip(&weights.norms);
-        sums.map(|(sum, &norm)| sum.widen((growth * (norm + 1.0).square()).upper())).collect()
+        let weights = (&weights.rows, &weights.energies, &weights.norms[..]);
+        enclose_squares(
+            self.kernel.diagonal_block(points),
+            cross,
+            &self.gram.error,
+            weights,
+            self.unit,
+        )
     }
 
     /// Encloses the bound on the error of one row of weights, noise included, from its Q_u.

@@ -14,6 +14,7 @@
 //! ```
 
 mod cell;
+mod data;
 mod date;
 mod decode;
 mod error;

@@ -25,7 +25,7 @@ pub struct Reader<'a> {
     pub(super) current: Line,
     /// The row after the current one, which tells whether that is the last.
     ahead: Line,
-    has_ahead: bool,
+    pub(super) has_ahead: bool,
 }
 
 #[derive(Default)]

@@ -4,6 +4,7 @@ use nalgebra::DMatrix;
 
 use super::error::{Error, clipped};
 use super::reader::Reader;
+use super::row::Row;
 
 /// The used columns of a table, in memory, one row a sample.
 #[derive(Clone, Debug)]
@@ -38,44 +39,70 @@ impl Reader<'_> {
             columns.iter().map(|&column| self.names()[column].clone()).collect()
         };
         let (input_names, target_names) = (names(&inputs), names(targets));
+        self.check_roles(&inputs, targets)?;
+        let (mut input_values, mut target_values, mut lines) = (Vec::new(), Vec::new(), Vec::new());
+        let without_target = self.for_each_sample(&inputs, targets, |row, numbers| {
+            input_values.extend_from_slice(&numbers[..inputs.len()]);
+            target_values.extend_from_slice(&numbers[inputs.len()..]);
+            lines.push(row.line());
+            Ok(())
+        })?;
+        Ok(Samples {
+            input_names,
+            target_names,
+            inputs: DMatrix::from_row_iterator(lines.len(), inputs.len(), input_values),
+            targets: DMatrix::from_row_iterator(lines.len(), targets.len(), target_values),
+            lines,
+            without_target,
+        })
+    }
+
+    /// Checks that these columns can be the inputs and the targets.
+    pub(super) fn check_roles(&self, inputs: &[usize], targets: &[usize]) -> Result<(), Error> {
         if let Some(&both) = inputs.iter().find(|column| targets.contains(column)) {
             let name = clipped(&self.names()[both]);
             return Err(self.error(format!("column `{name}` cannot be both an input and a target")));
         }
         // Results are matched to columns by name, so each used name must mean one column.
-        for name in input_names.iter().chain(&target_names) {
-            self.find(name)?;
+        for &column in inputs.iter().chain(targets) {
+            self.find(&self.names()[column])?;
         }
-        let (mut input_values, mut target_values) = (Vec::new(), Vec::new());
-        let (mut lines, mut without_target) = (Vec::new(), 0);
+        match (inputs.is_empty(), self.has_ahead) {
+            (_, false) => Err(self.error("there are no rows of data")),
+            (true, _) => Err(self.error("no column of numbers is left to be an input")),
+            _ if targets.is_empty() => Err(self.error("no column is a target")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Gives `visit` each row that has every target, with its inputs and then its targets. Returns the
+    /// number of the others.
+    pub(super) fn for_each_sample(
+        &mut self,
+        inputs: &[usize],
+        targets: &[usize],
+        mut visit: impl FnMut(Row, &[f64]) -> Result<(), Error>,
+    ) -> Result<usize, Error> {
+        let (mut numbers, mut without_target, mut has_any) = (Vec::new(), 0, false);
         while let Some(row) = self.next_row()? {
+            numbers.resize(inputs.len(), 0.0);
             for &column in targets {
-                target_values.extend(row.optional_number(column)?);
+                numbers.extend(row.optional_number(column)?);
             }
-            if target_values.len() < (lines.len() + 1) * targets.len() {
-                target_values.truncate(lines.len() * targets.len());
+            if numbers.len() < inputs.len() + targets.len() {
                 without_target += 1;
                 continue;
             }
-            for &column in &inputs {
-                input_values.push(row.number(column)?);
+            for (number, &column) in numbers.iter_mut().zip(inputs) {
+                *number = row.number(column)?;
             }
-            lines.push(row.line());
+            visit(row, &numbers)?;
+            has_any = true;
         }
-        match (lines.len(), without_target) {
-            (0, 0) => Err(self.error("there are no rows of data")),
-            (0, _) => Err(self.error("no row has a value for every target")),
-            _ if inputs.is_empty() => {
-                Err(self.error("no column of numbers is left to be an input"))
-            }
-            (rows, _) => Ok(Samples {
-                input_names,
-                target_names,
-                inputs: DMatrix::from_row_iterator(rows, inputs.len(), input_values),
-                targets: DMatrix::from_row_iterator(rows, targets.len(), target_values),
-                lines,
-                without_target,
-            }),
+        if has_any {
+            Ok(without_target)
+        } else {
+            Err(self.error("no row has a value for every target"))
         }
     }
 }

@@ -2,8 +2,10 @@
 
 mod completions;
 mod design;
+mod fit;
 mod options;
 mod outcome;
+mod predict;
 mod run;
 mod size;
 mod sweep;
@@ -28,6 +30,10 @@ struct Program {
 enum Command {
     /// Choose where to sample, and prove the error of those points
     Design(design::Arguments),
+    /// Fit a network to samples, with proved bands and a proved error
+    Fit(fit::Arguments),
+    /// Evaluate a fitted network and its bands at the points of a table
+    Predict(predict::Arguments),
     /// Train perceptrons over a grid of samples and hidden units, and measure their errors
     Sweep(sweep::Arguments),
     /// Estimate from such runs the cheapest samples and hidden units for an error
@@ -41,6 +47,8 @@ fn main() -> ExitCode {
     let Some(command) = program.command else { return outcome::exit_code(run::run(program.run)) };
     outcome::exit_code(match command {
         Command::Design(arguments) => design::run(arguments),
+        Command::Fit(arguments) => fit::run(arguments),
+        Command::Predict(arguments) => predict::run(arguments),
         Command::Sweep(arguments) => sweep::run(arguments),
         Command::Size(arguments) => size::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),

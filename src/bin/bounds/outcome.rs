@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use rbf_bounds::table;
@@ -58,4 +59,17 @@ pub fn exit_code(outcome: Outcome) -> ExitCode {
             2
         }
     })
+}
+
+/// Refuses an output that would replace one of the files that are read.
+pub fn check_output(output: &Path, inputs: &[&Path]) -> Result<(), Failure> {
+    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    if target.is_file()
+        && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target))
+    {
+        return Err(
+            format!("{} is an input, and writing to it would lose it", output.display()).into()
+        );
+    }
+    Ok(())
 }

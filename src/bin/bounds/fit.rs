@@ -1,0 +1,188 @@
+//! `bounds fit`: from a table of runs to a network with proved error bars.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, value_parser};
+use rbf_bounds::language::Spec;
+use rbf_bounds::network::{Fit, Size};
+use rbf_bounds::problem::{Domain, Problem};
+use rbf_bounds::report::{FitReport, ModelFile, NamedFit};
+use rbf_bounds::table::{Reader, write_atomically};
+
+use crate::options::{Format, Formatting, Threads};
+use crate::outcome::{Failure, Outcome, Status, check_output, print, tell};
+use crate::work::Work;
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  bounds fit runs.csv --target yield --spec process.rbf -o model.json
+  bounds fit runs.csv --target yield,purity --spec process.rbf --neurons 20 -o model.json
+  bounds fit runs.csv --target yield --spec process.rbf --error 0.5 -o model.json")]
+pub struct Arguments {
+    /// A CSV file of samples, or - for standard input
+    #[arg(value_name = "DATA.csv")]
+    data: PathBuf,
+    /// The columns to predict
+    #[arg(long, value_name = "COLUMNS", allow_hyphen_values = true)]
+    target: String,
+    /// The columns to predict from [default: the domain's named axes, else every other numeric one]
+    #[arg(long, value_name = "COLUMNS", allow_hyphen_values = true)]
+    inputs: Option<String>,
+    /// The domain and kernel, with any radius, mean and noise
+    #[arg(long, value_name = "SPEC")]
+    spec: PathBuf,
+    /// Use at most this many neurons [default: one for each sample]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    neurons: Option<u32>,
+    /// Use as few neurons as are found for this proved error over the domain; it needs a radius
+    #[arg(long, value_name = "EPS", conflicts_with = "neurons", allow_negative_numbers = true)]
+    error: Option<f64>,
+    /// Where to write the model [default: nowhere; only report on it]
+    #[arg(short, long, value_name = "MODEL.json")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    formatting: Formatting,
+    #[command(flatten)]
+    work: Work,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    arguments.threads.install()?;
+    if let Some(output) = &arguments.output {
+        check_output(output, &[&arguments.data, &arguments.spec])?;
+    }
+    let spec = Spec::open(&arguments.spec)?;
+    check_radius(&spec.problem, &arguments)?;
+    let mut table = Reader::open(&arguments.data)?;
+    let targets = table.columns(&arguments.target)?;
+    let inputs = input_columns(&table, &arguments, &targets, spec.problem.domain())?;
+    let (data, without_target) = table.data(&inputs, &targets)?;
+    if without_target > 0 {
+        tell(format_args!("rows left out for a missing target: {without_target}"));
+    }
+    let names = |columns: &[usize]| columns.iter().map(|&i| table.names()[i].clone()).collect();
+    let size = match (arguments.neurons, arguments.error) {
+        (Some(neurons), _) => Size::Neurons(neurons as usize),
+        // The float may be above the decimal that was typed.
+        (_, Some(error)) => Size::Error(error.next_down()),
+        _ => Size::Full,
+    };
+    let fitted = arguments
+        .work
+        .spend(|budget| (Fit::new(&spec.problem, &data, size, &budget), budget.is_over()))?;
+    match fitted {
+        (Ok(fit), is_cut) => finish(
+            names(&inputs),
+            vec![NamedFit { targets: names(&targets), fit }],
+            spec.digits,
+            !is_cut,
+            &arguments,
+        ),
+        (Err(error), _) if error.is_contradiction() => {
+            tell(format_args!("{}: the data refute the prior: {error}", table.file()));
+            Ok(Status::Unmet)
+        }
+        (Err(error), _) => Err(table.error(error.to_string()).into()),
+    }
+}
+
+fn check_radius(problem: &Problem, arguments: &Arguments) -> Result<(), Failure> {
+    match problem.radius() {
+        None if problem.radius_formula().is_some() => {
+            Err("a fit needs the radius as a number, not as a symbol".into())
+        }
+        None if arguments.error.is_some() => {
+            Err("--error needs a `radius` in the spec: every error is proportional to it".into())
+        }
+        _ if arguments.error.is_some_and(|error| !error.is_normal() || error < 0.0) => {
+            Err("--error must be a number above 0".into())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn input_columns(
+    table: &Reader,
+    arguments: &Arguments,
+    targets: &[usize],
+    domain: &Domain,
+) -> Result<Vec<usize>, Failure> {
+    let by_name: Result<Vec<usize>, _> =
+        domain.names().iter().map(|name| table.column(name)).collect();
+    let columns = match &arguments.inputs {
+        Some(list) => {
+            // Named axes keep their own columns, in whatever order these are listed.
+            let listed = table.columns(list)?;
+            let is_listed = |named: &Vec<usize>| {
+                domain.is_named()
+                    && named.len() == listed.len()
+                    && named.iter().all(|column| listed.contains(column))
+            };
+            by_name.ok().filter(is_listed).unwrap_or(listed)
+        }
+        None if domain.is_named() && table.has_header() => by_name?,
+        None => {
+            table.numeric_columns().into_iter().filter(|column| !targets.contains(column)).collect()
+        }
+    };
+    if columns.len() == domain.dimension() || columns.is_empty() {
+        return Ok(columns);
+    }
+    let names: Vec<&str> = columns.iter().take(12).map(|&i| table.names()[i].as_str()).collect();
+    let cause = format!(
+        "the domain has dimension {}, but the number of inputs is {} ({}); choose them with --inputs",
+        domain.dimension(),
+        columns.len(),
+        names.join(", ")
+    );
+    Err(table.error(cause).into())
+}
+
+/// Writes the model unless the data refute its prior, and reports on it.
+fn finish(
+    inputs: Vec<String>,
+    fits: Vec<NamedFit>,
+    digits: u32,
+    is_complete: bool,
+    arguments: &Arguments,
+) -> Outcome {
+    let report = FitReport { inputs: &inputs, fits: &fits, digits };
+    let text = match arguments.formatting.format() {
+        Format::Text => report.text(),
+        Format::Json => {
+            let mut json = report.json();
+            json["complete"] = is_complete.into();
+            format!("{json:#}\n")
+        }
+        Format::Csv => report.csv(),
+        Format::Latex => report.latex(),
+    };
+    let (warnings, refutations) = (report.warnings(), report.refutations());
+    let is_reached = fits.iter().all(|named| named.fit.is_reached);
+    let output = arguments.output.as_deref().filter(|_| refutations.is_empty());
+    if let Some(path) = output {
+        let models = fits.into_iter().map(|named| (named.targets, named.fit.model)).collect();
+        let file = ModelFile { inputs, models };
+        write_atomically(path, |out| file.write(out))?;
+    }
+    if output == Some(Path::new("-")) {
+        tell(text.trim_end())
+    } else {
+        print(&text)?
+    }
+    warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    if !is_complete {
+        tell("incomplete: the fit was stopped early, so its bounds are true but may be loose");
+    }
+    refutations
+        .iter()
+        .for_each(|refutation| tell(format_args!("{refutation}; no model was written")));
+    if let Some(error) = arguments.error.filter(|_| refutations.is_empty() && !is_reached) {
+        tell(format_args!(
+            "an error of {error} is not reached even with every neuron; `bounds design --given` finds the samples to add"
+        ));
+    }
+    Ok(if is_reached && refutations.is_empty() { Status::Done } else { Status::Unmet })
+}

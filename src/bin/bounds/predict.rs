@@ -1,0 +1,65 @@
+//! `bounds predict`: a model's values and bands at the points of a table.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use clap::Args;
+use rbf_bounds::problem::Noise;
+use rbf_bounds::report::{ModelFile, RowCounts};
+use rbf_bounds::rules::data::PROBABILITY;
+use rbf_bounds::table::{Reader, write_atomically};
+
+use crate::options::Threads;
+use crate::outcome::{Outcome, Status, check_output, tell};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  bounds predict model.json points.csv
+  bounds predict model.json points.csv --gradient -o predictions.csv")]
+pub struct Arguments {
+    /// A model that `bounds fit` wrote, or - for standard input
+    #[arg(value_name = "MODEL.json")]
+    model: PathBuf,
+    /// A CSV file with a column for each of the model's inputs, or - for standard input
+    #[arg(value_name = "POINTS.csv")]
+    points: PathBuf,
+    /// Also write the derivative in each input
+    #[arg(long)]
+    gradient: bool,
+    /// Where to write the table [default: standard output]
+    #[arg(short, long, value_name = "OUT.csv", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    arguments.threads.install()?;
+    check_output(&arguments.output, &[&arguments.model])?;
+    let name = arguments.model.display().to_string();
+    let file = match name.as_str() {
+        "-" => ModelFile::read("standard input", std::io::stdin())?,
+        _ => ModelFile::read(
+            &name,
+            File::open(&arguments.model).map_err(|cause| format!("cannot read {name}: {cause}"))?,
+        )?,
+    };
+    let mut table = Reader::open(&arguments.points)?;
+    let RowCounts { rows, outside } = write_atomically(&arguments.output, |out| {
+        file.predict(&mut table, arguments.gradient, out)
+    })?;
+    if outside > 0 {
+        tell(format_args!(
+            "warning: {outside} of {rows} rows lie outside the domain, where nothing is proved"
+        ));
+    }
+    let mut problems = file.models.iter().map(|(_, model)| model.network().problem());
+    if problems
+        .any(|problem| problem.radius().is_some() && matches!(problem.noise(), Noise::Gaussian(_)))
+    {
+        tell(format_args!(
+            "each band holds with probability {PROBABILITY} over the samples' noise"
+        ));
+    }
+    Ok(Status::Done)
+}

@@ -1,0 +1,287 @@
+//! Samples of some functions: any number of rows, in bounded memory.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use nalgebra::DMatrix;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rug::Rational;
+
+use super::FitError;
+use crate::expr::Real;
+use crate::problem::{Domain, Noise, Numbers};
+
+/// The most rows that are held in memory, exactly.
+const KEPT: usize = 8000;
+
+/// Rows that are read back at a time.
+pub(super) const CHUNK: usize = 4096;
+
+/// Samples: a point and a value for each target in each row.
+///
+/// Up to 8,000 rows are held exactly. Of more, a random 8,000 are, and all rows wait in binary64 in a
+/// temporary file.
+#[derive(Clone, Debug)]
+pub struct Data {
+    points: Numbers,
+    values: Numbers,
+    lines: Vec<u64>,
+    rows: usize,
+    /// For each input, its least and largest value, each with its line.
+    ranges: Vec<[(Rational, u64); 2]>,
+    spool: Option<Spool>,
+}
+
+#[derive(Clone, Debug)]
+struct Spool {
+    file: Arc<Mutex<File>>,
+    /// The numbers in a row.
+    width: usize,
+    /// Where the targets are among them.
+    targets: Vec<usize>,
+}
+
+/// Collects [`Data`], a row at a time.
+pub struct DataBuilder {
+    inputs: usize,
+    width: usize,
+    rows: usize,
+    kept: Vec<(u64, Vec<Rational>)>,
+    /// The least and the largest value of each input, rounded, with their lines and exact values.
+    extremes: Vec<[(f64, Rational, u64); 2]>,
+    /// The rows that are not in the file yet.
+    pending: Vec<f64>,
+    file: Option<BufWriter<File>>,
+    random: ChaCha8Rng,
+}
+
+impl DataBuilder {
+    /// For rows of at least one input and one target.
+    pub fn new(inputs: usize, targets: usize) -> DataBuilder {
+        assert!(inputs > 0 && targets > 0);
+        let none = [f64::INFINITY, f64::NEG_INFINITY].map(|end| (end, Rational::new(), 0));
+        DataBuilder {
+            inputs,
+            width: inputs + targets,
+            rows: 0,
+            kept: Vec::new(),
+            extremes: vec![none; inputs],
+            pending: Vec::new(),
+            file: None,
+            random: ChaCha8Rng::seed_from_u64(0),
+        }
+    }
+
+    /// Adds the inputs and then the targets of a row that messages will call `line`. `exact` gives the
+    /// number that an entry stands for, and is asked only when needed.
+    pub fn push<E: From<FitError>>(
+        &mut self,
+        line: u64,
+        rounded: &[f64],
+        exact: impl Fn(usize) -> Result<Rational, E>,
+    ) -> Result<(), E> {
+        FitError::expect("numbers in a row", rounded.len(), self.width)?;
+        for (column, [least, largest]) in self.extremes.iter_mut().enumerate() {
+            let x = rounded[column];
+            if x < least.0 {
+                *least = (x, exact(column)?, line);
+            }
+            if x > largest.0 {
+                *largest = (x, exact(column)?, line);
+            }
+        }
+        self.rows += 1;
+        let place =
+            if self.rows <= KEPT { self.rows - 1 } else { self.random.random_range(0..self.rows) };
+        if place < KEPT {
+            let row = (line, (0..self.width).map(exact).collect::<Result<_, E>>()?);
+            match self.kept.get_mut(place) {
+                Some(earlier) => *earlier = row,
+                None => self.kept.push(row),
+            }
+        }
+        self.pending.extend(rounded);
+        if self.rows > KEPT {
+            self.spill().map_err(FitError::from)?;
+        }
+        Ok(())
+    }
+
+    fn spill(&mut self) -> io::Result<()> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            None => self.file.insert(BufWriter::with_capacity(1 << 16, tempfile::tempfile()?)),
+        };
+        file.write_all(bytemuck::cast_slice(&self.pending))?;
+        self.pending.clear();
+        Ok(())
+    }
+
+    /// The rows so far, of which there must be one.
+    pub fn finish(mut self) -> Result<Data, FitError> {
+        if self.rows == 0 {
+            return Err(FitError::NoSamples);
+        }
+        self.kept.sort_by_key(|(line, _)| *line);
+        let (mut points, mut values, mut lines) = (Vec::new(), Vec::new(), Vec::new());
+        for (line, mut row) in self.kept {
+            values.extend(row.drain(self.inputs..));
+            points.extend(row);
+            lines.push(line);
+        }
+        let file = self.file.map(BufWriter::into_inner).transpose().map_err(io::Error::from)?;
+        let (width, targets) = (self.width, (self.inputs..self.width).collect());
+        Ok(Data {
+            points: Numbers::from_rationals(self.inputs, points),
+            values: Numbers::from_rationals(width - self.inputs, values),
+            lines,
+            rows: self.rows,
+            ranges: self
+                .extremes
+                .into_iter()
+                .map(|ends| ends.map(|(_, x, line)| (x, line)))
+                .collect(),
+            spool: file.map(|file| Spool { file: Arc::new(Mutex::new(file)), width, targets }),
+        })
+    }
+}
+
+impl Data {
+    /// The samples with these points and values, one a row. Messages count the rows as lines, from 1.
+    pub fn new(points: impl Into<Numbers>, values: impl Into<Numbers>) -> Result<Data, FitError> {
+        let (points, values) = (points.into(), values.into());
+        FitError::expect("rows of values", values.rows(), points.rows())?;
+        let inputs = points.columns();
+        if inputs == 0 || values.columns() == 0 {
+            return Err(FitError::NoSamples);
+        }
+        if !(points.is_finite() && values.is_finite()) {
+            return Err(FitError::NotFinite);
+        }
+        let mut builder = DataBuilder::new(inputs, values.columns());
+        for i in 0..points.rows() {
+            let row: Vec<f64> = points
+                .rounded()
+                .row(i)
+                .iter()
+                .chain(values.rounded().row(i).iter())
+                .copied()
+                .collect();
+            let exact = |j: usize| {
+                Ok::<_, FitError>(if j < inputs {
+                    points.get(i, j)
+                } else {
+                    values.get(i, j - inputs)
+                })
+            };
+            builder.push(i as u64 + 1, &row, exact)?;
+        }
+        builder.finish()
+    }
+
+    /// The number of rows, kept or not.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The points of the rows that are held exactly.
+    pub fn points(&self) -> &Numbers {
+        &self.points
+    }
+
+    /// Their values, a column for each target.
+    pub fn values(&self) -> &Numbers {
+        &self.values
+    }
+
+    /// The least and the largest value of an input, over all rows.
+    pub fn range(&self, input: usize) -> [&Rational; 2] {
+        self.ranges[input].each_ref().map(|(end, _)| end)
+    }
+
+    /// The same rows with one target only.
+    pub fn for_target(&self, target: usize) -> Data {
+        let spool =
+            self.spool.clone().map(|spool| Spool { targets: vec![spool.targets[target]], ..spool });
+        Data { values: self.values.select_column(target), spool, ..self.clone() }
+    }
+
+    pub(super) fn line(&self, row: usize) -> u64 {
+        self.lines[row]
+    }
+
+    /// Gives `visit` the points and values of all rows, some at a time.
+    pub(super) fn for_each_chunk(
+        &self,
+        mut visit: impl FnMut(&Numbers, &Numbers) -> Result<(), FitError>,
+    ) -> Result<(), FitError> {
+        let Some(Spool { file, width, targets }) = &self.spool else {
+            return visit(&self.points, &self.values);
+        };
+        for start in (0..self.rows).step_by(CHUNK) {
+            let mut rows = DMatrix::<f64>::zeros(*width, CHUNK.min(self.rows - start));
+            let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+            file.seek(SeekFrom::Start(start as u64 * (width * size_of::<f64>()) as u64))?;
+            file.read_exact(bytemuck::cast_slice_mut(rows.as_mut_slice()))?;
+            drop(file);
+            let points = rows.rows(0, self.points.columns()).transpose();
+            visit(&points.into(), &rows.select_rows(targets).transpose().into())?;
+        }
+        Ok(())
+    }
+
+    /// Checks that every row lies in `domain`.
+    pub(super) fn check(&self, domain: &Domain) -> Result<(), FitError> {
+        FitError::expect("inputs", self.points.columns(), domain.dimension())?;
+        for (axis, (value, line)) in domain
+            .axes()
+            .iter()
+            .zip(&self.ranges)
+            .flat_map(|(axis, ends)| ends.iter().map(move |end| (axis, end)))
+        {
+            let value = Real::from(value);
+            if !axis.contains(&value) {
+                return Err(FitError::LineOutside { line: *line, value, side: axis.to_string() });
+            }
+        }
+        Ok(())
+    }
+
+    /// The kept rows, without the repeats of exact samples. It fails if rows at one point differ by more
+    /// than bounded noise allows.
+    pub(super) fn distinct_rows(&self, noise: &Noise) -> Result<Vec<usize>, FitError> {
+        let mut rows: Vec<usize> = (0..self.points.rows()).collect();
+        let allowed = match noise {
+            Noise::Exact => Real::from(0),
+            Noise::Bounded(level) => level.clone(),
+            _ => return Ok(rows),
+        };
+        let points: Vec<_> = rows.iter().map(|&row| self.points.row(row)).collect();
+        let mut sorted = rows.clone();
+        sorted.sort_by_key(|&row| &points[row]);
+        let groups = || sorted.chunk_by(|&a, &b| points[a] == points[b]);
+        let spread = |group: &[usize], target: usize| {
+            let entries = || group.iter().map(|&row| (self.values.get(row, target), row));
+            let ((least, first), (largest, second)) = entries().min().zip(entries().max())?;
+            Some((Rational::from((largest - least) / 2), [first.min(second), first.max(second)]))
+        };
+        let repeated = groups().filter(|group| group.len() > 1);
+        let spreads = repeated.flat_map(|group| {
+            (0..self.values.columns()).filter_map(|target| spread(group, target))
+        });
+        if let Some((half, rows)) = spreads.max().filter(|(half, _)| allowed.is_below(&half.into()))
+        {
+            return Err(FitError::Conflict {
+                lines: rows.map(|row| self.lines[row]),
+                least_noise: half.into(),
+            });
+        }
+        if noise.is_exact() {
+            rows = groups().map(|group| group[0]).collect();
+            rows.sort_unstable();
+        }
+        Ok(rows)
+    }
+}

@@ -1,0 +1,280 @@
+//! A network with the samples that prove its bands, and its predictions.
+
+use std::sync::{Arc, OnceLock};
+
+use nalgebra::DMatrix;
+
+use super::neurons::Layer;
+use super::{FitError, Network, Solver};
+use crate::approx::Budget;
+use crate::kernel::Points;
+use crate::number::{Ball, Ball64, Matrix};
+use crate::problem::{Noise, Norm, Numbers, Problem};
+use crate::rules::cover::Refinement;
+use crate::rules::data::{Anchor, Bands, Evidence, Neurons, QuickBands};
+
+/// Samples, and the witnesses from which their bands are proved. Poor witnesses only widen the bands.
+#[derive(Clone, Debug)]
+pub struct Support {
+    /// The sample points, one a row.
+    pub points: Numbers,
+    /// Their values, a column for each target.
+    pub values: Numbers,
+    /// The weights of the least radius, a row for each target. They set the precision of the proofs.
+    pub weights: Matrix,
+    /// Each of these γ gives a band, and the bands are intersected.
+    pub ridges: Vec<f64>,
+    /// If there is one, bands on values come from a single triangular solve with this γ instead.
+    pub quick_ridge: Option<f64>,
+}
+
+/// The rules, set up for one support.
+pub(super) struct Prover {
+    layer: Arc<Layer>,
+    evidence: Arc<Evidence>,
+    support: Support,
+    quick: Option<QuickBands>,
+    bands: OnceLock<Bands>,
+}
+
+impl Prover {
+    pub fn with_evidence(layer: Arc<Layer>, evidence: Arc<Evidence>, support: Support) -> Prover {
+        let quick = support
+            .quick_ridge
+            .and_then(|ridge| QuickBands::new(evidence.clone(), &support.weights, ridge));
+        Prover { layer, evidence, support, quick, bands: OnceLock::new() }
+    }
+
+    pub fn bands(&self) -> &Bands {
+        let Support { weights, ridges, .. } = &self.support;
+        self.bands.get_or_init(|| Bands::new(self.evidence.clone(), weights, ridges))
+    }
+
+    /// Gives up the quick bands unless their half-widths at the probes are within each target's limit.
+    pub fn keep_quick_if_within(&mut self, probes: &Points, limits: impl Iterator<Item = f64>) {
+        let is_within = |(bands, limit): (&Vec<Ball64>, f64)| {
+            bands.iter().all(|band| band.upper() - band.lower() <= 2.0 * limit)
+        };
+        if !self
+            .quick
+            .as_ref()
+            .is_some_and(|quick| quick.values(probes).iter().zip(limits).all(is_within))
+        {
+            (self.quick, self.support.quick_ridge) = (None, None);
+        }
+    }
+
+    fn values(&self, points: &Points) -> Vec<Vec<Ball64>> {
+        self.quick
+            .as_ref()
+            .map_or_else(|| self.bands().values(points), |quick| quick.values(points))
+    }
+
+    /// Sets up the bands before any threads ask for them.
+    fn prepare(&self, gradient: bool) {
+        if gradient || self.quick.is_none() {
+            self.bands();
+        }
+    }
+
+    /// About the nanoseconds that a band at one point takes.
+    pub fn cost(&self) -> f64 {
+        let (count, bits) = (self.evidence.count() as f64, self.evidence.bits());
+        let solves =
+            if self.quick.is_some() { 1.0 } else { 5.0 * self.support.ridges.len() as f64 };
+        match f64::from(bits) / 53.0 {
+            1.0 => 500.0 + count * (3.0 + 0.012 * solves * count),
+            words => count * words * (2e3 + 0.2 * words * solves * count),
+        }
+    }
+
+    /// Bounds the error of one target of `network` as it is evaluated, in the problem's norm.
+    pub fn worst_error(
+        &self,
+        network: &Network,
+        target: usize,
+        estimate: &(f64, Anchor),
+        (probes, refinement, budget): (&Points, Refinement, &Budget),
+    ) -> f64 {
+        let (problem, kernel) = (&self.layer.problem, &*self.layer.kernel);
+        let centres = self.layer.chart.all(network.centres());
+        let neurons = Neurons::new(kernel, &centres, &network.weights, target, kernel.amplitude());
+        let rounding = neurons.evaluation_error(
+            &*network.layer.kernel,
+            network.layer.chart.slack(),
+            problem.mean(),
+        );
+        let factor = match problem.norm() {
+            Norm::L2 => problem.domain().volume().enclose(64).sqrt(),
+            Norm::Sup | Norm::Rms => Ball::new(1, 64),
+        };
+        let goal = refinement.goal.map(|goal| (goal / &factor - &rounding).lower_f64());
+        let search = (probes, Refinement { goal, ..refinement }, budget);
+        let error = match &self.quick {
+            Some(quick) => quick.worst_error(target, &neurons, &estimate.1, search),
+            None => self.bands().worst_error(target, &neurons, (estimate.0, &estimate.1), search),
+        };
+        ((error + rounding) * factor).upper_f64()
+    }
+
+    /// The precision of the proofs.
+    pub fn bits(&self) -> u32 {
+        self.evidence.bits()
+    }
+}
+
+/// Values of a network or of one of its derivatives: a row for each point, a column for each target.
+#[derive(Clone, Debug)]
+pub struct Estimates {
+    /// The network's.
+    pub values: DMatrix<f64>,
+    /// If the problem states a radius: lower and upper ends between which the unknown function's lie,
+    /// and the network's too. They are infinite outside the domain.
+    pub band: Option<[DMatrix<f64>; 2]>,
+}
+
+/// What a model says of some points.
+#[derive(Clone, Debug)]
+pub struct Prediction {
+    /// The values.
+    pub value: Estimates,
+    /// The derivative along each axis, if the gradient was asked for.
+    pub gradient: Vec<Estimates>,
+    /// With Gaussian noise, the usual statistical estimate of each point's standard deviation.
+    pub deviations: Option<Vec<f64>>,
+    /// Whether each point lies outside the domain.
+    pub outside: Vec<bool>,
+}
+
+/// A network, with what it takes to put bands around it.
+pub struct Model {
+    network: Network,
+    prover: Option<Prover>,
+    statistics: OnceLock<Result<Solver, FitError>>,
+}
+
+impl Model {
+    /// Whether a model of this problem has any use for its samples.
+    pub fn needs_support(problem: &Problem) -> bool {
+        problem.radius().is_some() || matches!(problem.noise(), Noise::Gaussian(_))
+    }
+
+    /// The model of a network. Its bands are proved anew from `support`, whatever the network is.
+    pub fn new(network: Network, support: Option<Support>) -> Result<Model, FitError> {
+        let problem = network.problem();
+        let Some(support) = support.filter(|_| Model::needs_support(problem)) else {
+            return match Model::needs_support(problem) {
+                true => Err(FitError::NoSamples),
+                false => Ok(Model { network, prover: None, statistics: OnceLock::new() }),
+            };
+        };
+        let Support { points, values, weights, ridges, .. } = &support;
+        if points.rows() > super::MOST_DENSE_ROWS {
+            return Err(FitError::TooManyRows);
+        }
+        FitError::expect("targets with samples", values.columns(), network.targets())?;
+        FitError::expect("targets with witnesses", weights.rows(), network.targets())?;
+        FitError::expect("weights of the samples", weights.columns(), points.rows())?;
+        FitError::expect("ridges", ridges.len(), ridges.len().clamp(1, 3))?;
+        let layer = Arc::new(Layer::new(problem, points.clone(), weights.bits())?);
+        let evidence = Arc::new(Evidence::new(problem, points, values, weights.bits())?);
+        Ok(Model::with_prover(network, Prover::with_evidence(layer, evidence, support)))
+    }
+
+    pub(super) fn with_prover(network: Network, prover: Prover) -> Model {
+        let prover = Model::needs_support(network.problem()).then_some(prover);
+        Model { network, prover, statistics: OnceLock::new() }
+    }
+
+    /// The network.
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    /// The samples and witnesses, if the model has a use for them.
+    pub fn support(&self) -> Option<&Support> {
+        self.prover.as_ref().map(|prover| &prover.support)
+    }
+
+    /// Whether it predicts the same for a point as for the nearest binary64 point, when both are well
+    /// inside the domain. Its bands hold for both.
+    pub fn rounds_points(&self) -> bool {
+        self.network.layer.chart.rounds()
+            && self.prover.iter().all(|prover| prover.layer.chart.rounds())
+    }
+
+    /// Predicts at some points, one a row.
+    pub fn predict(
+        &self,
+        points: impl Into<Numbers>,
+        gradient: bool,
+    ) -> Result<Prediction, FitError> {
+        let (points, problem) = (points.into(), self.network.problem());
+        let values = self.network.values(&points)?;
+        let chart = &self.network.layer.chart;
+        let is_outside = |row| match problem.radius() {
+            None if chart.rounds() => !chart.contains_rounded(&points, row),
+            _ => !chart.contains(&points, row),
+        };
+        let outside: Vec<bool> = (0..points.rows()).map(is_outside).collect();
+        let prover = self.prover.as_ref().filter(|_| problem.radius().is_some());
+        prover.inspect(|prover| prover.prepare(gradient));
+        let banded =
+            |values: DMatrix<f64>,
+             bands: &(dyn Fn(&Prover, &Points) -> Vec<Vec<Ball64>> + Sync)| {
+                let Some(prover) = prover else { return Ok(Estimates { values, band: None }) };
+                let targets = values.ncols();
+                let ends = prover.layer.in_tiles(&points, 2 * targets, |tile| {
+                    let bands = bands(prover, tile);
+                    let end = |i: usize, j: usize| {
+                        if j < targets {
+                            bands[j][i].lower()
+                        } else {
+                            bands[j - targets][i].upper()
+                        }
+                    };
+                    Ok(DMatrix::from_fn(tile.count(), 2 * targets, end))
+                })?;
+                // One more step outward keeps an end true when it is printed with the fewest digits.
+                let side = |first: usize, sign: f64| {
+                    DMatrix::from_fn(values.nrows(), targets, |i, t| match outside[i] {
+                        true => sign * f64::INFINITY,
+                        false => {
+                            sign * (sign * ends[(i, first + t)])
+                                .max(sign * values[(i, t)])
+                                .next_up()
+                        }
+                    })
+                };
+                Ok::<_, FitError>(Estimates {
+                    band: Some([side(0, -1.0), side(targets, 1.0)]),
+                    values,
+                })
+            };
+        let derivatives = if gradient { self.network.derivatives(&points)? } else { Vec::new() };
+        let derivative =
+            |(axis, values)| banded(values, &|prover, tile| prover.bands().derivatives(tile, axis));
+        Ok(Prediction {
+            value: banded(values, &Prover::values)?,
+            gradient: derivatives
+                .into_iter()
+                .enumerate()
+                .map(derivative)
+                .collect::<Result<_, _>>()?,
+            deviations: self.deviations(&points)?,
+            outside,
+        })
+    }
+
+    /// The posterior deviation of a Gaussian process with covariance radius² · K, or K.
+    fn deviations(&self, points: &Numbers) -> Result<Option<Vec<f64>>, FitError> {
+        let problem = self.network.problem();
+        let (Noise::Gaussian(_), Some(support)) = (problem.noise(), self.support()) else {
+            return Ok(None);
+        };
+        let solver = self.statistics.get_or_init(|| Solver::new(problem, support.points.clone()));
+        let powers = solver.as_ref().map_err(FitError::clone)?.power(points.clone())?;
+        let radius = problem.radius().map_or(1.0, |radius| radius.to_f64());
+        Ok(Some(powers.into_iter().map(|power| radius * power).collect()))
+    }
+}

@@ -1,0 +1,207 @@
+//! Models as JSON files. The fields are documented in `docs/models.md`.
+
+use std::io::{self, BufReader, Read, Write};
+
+use rug::{Float, Rational};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::expr::{nearest_f64, parse_decimal};
+use crate::language::Spec;
+use crate::network::{FitError, Model, Network, Support};
+use crate::number::{BINARY64, Matrix, exact_decimal};
+use crate::problem::Numbers;
+
+/// The version of the file's layout.
+const FORMAT: u64 = 1;
+
+/// The most bits that a file may ask for.
+const MOST_BITS: u32 = 4096;
+
+/// Models that share their inputs, with the names of those and of their targets.
+pub struct ModelFile {
+    /// The inputs' names, in the order of the domain's axes.
+    pub inputs: Vec<String>,
+    /// Each model, with a name for each of its targets.
+    pub models: Vec<(Vec<String>, Model)>,
+}
+
+/// Why a file is no model.
+#[derive(Debug, thiserror::Error)]
+#[error("{file} is not a model that this program can read: {cause}")]
+pub struct ModelError {
+    file: String,
+    cause: String,
+}
+
+type Rows = Vec<Vec<Value>>;
+
+#[derive(Serialize, Deserialize)]
+struct Layout {
+    format: u64,
+    inputs: Vec<String>,
+    networks: Vec<NetworkLayout>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct NetworkLayout {
+    targets: Vec<String>,
+    spec: String,
+    /// These two repeat the spec for other programs, and are not read.
+    #[serde(default)]
+    kernel: String,
+    #[serde(default)]
+    mean: f64,
+    bits: u32,
+    centres: Rows,
+    weights: Rows,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    samples: Option<SamplesLayout>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SamplesLayout {
+    points: Rows,
+    values: Rows,
+    bits: u32,
+    weights: Rows,
+    ridges: Vec<f64>,
+    quick_ridge: Option<f64>,
+}
+
+/// A JSON number where its shortest decimal is the value, and else a string.
+fn exact(value: &Rational) -> Value {
+    let rounded = Value::from(nearest_f64(value));
+    if parse_decimal(&rounded.to_string()).is_ok_and(|spelled| spelled == *value) {
+        return rounded;
+    }
+    exact_decimal(value).unwrap_or_else(|| value.to_string()).into()
+}
+
+/// A decimal that reads back as this float.
+fn float(value: Float) -> Value {
+    if value.prec() > BINARY64 {
+        value.to_string_radix(10, None).into()
+    } else {
+        value.to_f64().into()
+    }
+}
+
+fn rows(count: usize, columns: usize, entry: impl Fn(usize, usize) -> Value) -> Rows {
+    (0..count).map(|i| (0..columns).map(|j| entry(i, j)).collect()).collect()
+}
+
+fn exact_rows(numbers: &Numbers) -> Rows {
+    rows(numbers.rows(), numbers.columns(), |i, j| exact(&numbers.get(i, j)))
+}
+
+fn read_number(value: &Value) -> Option<Rational> {
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let (top, bottom) = text.split_once('/').unwrap_or((&text, "1"));
+    let (top, bottom) = parse_decimal(top).ok().zip(parse_decimal(bottom).ok())?;
+    (!bottom.is_zero()).then(|| top / bottom)
+}
+
+fn read_rows(field: &str, rows: &Rows, columns: usize) -> Result<Numbers, String> {
+    if columns == 0 || rows.is_empty() || rows.iter().any(|row| row.len() != columns) {
+        return Err(format!("`{field}` must have rows of {} numbers", columns.max(1)));
+    }
+    let numbers: Option<_> = rows.iter().flatten().map(read_number).collect();
+    let numbers = numbers.ok_or_else(|| format!("an entry of `{field}` is not a number"))?;
+    Ok(Numbers::from_rationals(columns, numbers))
+}
+
+fn check_bits(bits: u32) -> Result<u32, String> {
+    let complaint = || format!("`bits` must be from {BINARY64} to the limit of {MOST_BITS}");
+    (BINARY64..=MOST_BITS).contains(&bits).then_some(bits).ok_or_else(complaint)
+}
+
+impl NetworkLayout {
+    fn new(targets: &[String], model: &Model) -> NetworkLayout {
+        let (network, problem) = (model.network(), model.network().problem());
+        let samples =
+            |Support { points, values, weights, ridges, quick_ridge }: &Support| SamplesLayout {
+                points: exact_rows(points),
+                values: exact_rows(values),
+                bits: weights.bits(),
+                weights: rows(weights.columns(), weights.rows(), |j, t| float(weights.get(t, j))),
+                ridges: ridges.clone(),
+                quick_ridge: *quick_ridge,
+            };
+        NetworkLayout {
+            targets: targets.to_vec(),
+            spec: problem.to_spec(),
+            kernel: problem.kernel().to_string(),
+            mean: problem.mean().to_f64(),
+            bits: network.bits(),
+            centres: exact_rows(network.centres()),
+            weights: rows(network.neurons(), network.targets(), |j, t| float(network.weight(j, t))),
+            samples: model.support().map(samples),
+        }
+    }
+
+    fn model(self, inputs: usize) -> Result<(Vec<String>, Model), String> {
+        let problem =
+            Spec::parse(&self.spec).map_err(|error| format!("in its spec, {error}"))?.problem;
+        let (targets, text) = (self.targets.len(), |error: FitError| error.to_string());
+        let (centres, weights) = (
+            read_rows("centres", &self.centres, inputs)?,
+            read_rows("weights", &self.weights, targets)?,
+        );
+        let network =
+            Network::new(&problem, centres, weights, check_bits(self.bits)?).map_err(text)?;
+        let support = |samples: SamplesLayout| {
+            let (weights, bits) =
+                (read_rows("weights", &samples.weights, targets)?, check_bits(samples.bits)?);
+            Ok::<_, String>(Support {
+                points: read_rows("points", &samples.points, inputs)?,
+                values: read_rows("values", &samples.values, targets)?,
+                weights: Matrix::from_fn(targets, weights.rows(), bits, |t, j| {
+                    Float::with_val(bits, weights.get(j, t))
+                }),
+                ridges: samples.ridges,
+                quick_ridge: samples.quick_ridge,
+            })
+        };
+        let model = Model::new(network, self.samples.map(support).transpose()?).map_err(text)?;
+        Ok((self.targets, model))
+    }
+}
+
+impl ModelFile {
+    /// Writes the JSON.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let networks =
+            self.models.iter().map(|(targets, model)| NetworkLayout::new(targets, model));
+        let layout =
+            Layout { format: FORMAT, inputs: self.inputs.clone(), networks: networks.collect() };
+        serde_json::to_writer(&mut *out, &layout)?;
+        writeln!(out)
+    }
+
+    /// Reads the JSON of a file that messages will call `file`.
+    pub fn read(file: &str, source: impl Read) -> Result<ModelFile, ModelError> {
+        let read = || {
+            let value: Value = serde_json::from_reader(BufReader::new(source))
+                .map_err(|error| error.to_string())?;
+            match value.get("format") {
+                Some(format) if *format == FORMAT => {}
+                Some(format) => {
+                    return Err(format!("its format is {format}, and this version reads {FORMAT}"));
+                }
+                None => return Err("it has no `format`".to_owned()),
+            }
+            let Layout { inputs, networks, .. } =
+                serde_json::from_value(value).map_err(|error| error.to_string())?;
+            if networks.is_empty() {
+                return Err("it has no network".to_owned());
+            }
+            let models = networks
+                .into_iter()
+                .map(|network| network.model(inputs.len()))
+                .collect::<Result<_, _>>()?;
+            Ok(ModelFile { inputs, models })
+        };
+        read().map_err(|cause| ModelError { file: file.to_owned(), cause })
+    }
+}

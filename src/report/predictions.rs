@@ -1,0 +1,192 @@
+//! A table of points, streamed out again with a model's predictions beside them.
+
+use std::io::{self, Write};
+
+use nalgebra::DMatrix;
+use rayon::prelude::*;
+
+use super::ModelFile;
+use crate::network::{Estimates, Prediction};
+use crate::problem::{Noise, Numbers};
+use crate::table::{Error, Reader, Writer};
+
+/// About how many cells are held at a time.
+const BATCH_CELLS: usize = 1 << 16;
+
+/// Rows that one thread turns into text at a time.
+const SHARE: usize = 512;
+
+/// How many rows were written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RowCounts {
+    /// All of them.
+    pub rows: usize,
+    /// Those that lie outside a model's domain.
+    pub outside: usize,
+}
+
+/// The text of some rows' cells, and their points.
+struct Batch {
+    text: String,
+    /// Where each cell starts, and then where the last ends.
+    bounds: Vec<usize>,
+    points: Numbers,
+}
+
+impl ModelFile {
+    /// Writes each row of `table` as CSV, followed by each target's prediction and what is known of it.
+    pub fn predict(
+        &self,
+        table: &mut Reader,
+        gradient: bool,
+        out: &mut dyn Write,
+    ) -> io::Result<RowCounts> {
+        let (columns, width) = (self.input_columns(table)?, table.names().len());
+        let header = self.header(table, gradient)?;
+        let size = (BATCH_CELLS / header.len()).max(64);
+        let mut batch = self.read_batch(table, &columns, size)?;
+        Writer::new(&mut *out).text_row(header)?;
+        let mut counts = RowCounts::default();
+        while batch.points.rows() > 0 {
+            let (text, next) = rayon::join(
+                || self.render(&batch, width, gradient),
+                || self.read_batch(table, &columns, size),
+            );
+            let (parts, outside) = text?;
+            parts.iter().try_for_each(|part| out.write_all(part))?;
+            counts = RowCounts {
+                rows: counts.rows + batch.points.rows(),
+                outside: counts.outside + outside,
+            };
+            batch = next?;
+        }
+        Ok(counts)
+    }
+
+    /// By name; or in order, if the table has no header and just as many columns of numbers.
+    fn input_columns(&self, table: &Reader) -> Result<Vec<usize>, Error> {
+        let numeric = table.numeric_columns();
+        if !table.has_header() && numeric.len() == self.inputs.len() {
+            return Ok(numeric);
+        }
+        self.inputs.iter().map(|name| table.column(name)).collect()
+    }
+
+    fn header(&self, table: &Reader, gradient: bool) -> Result<Vec<String>, Error> {
+        let mut header = table.names().to_vec();
+        let mut add = |mut name: String| {
+            while header.contains(&name) || table.find(&name)?.is_some() {
+                name += "_predicted";
+            }
+            header.push(name);
+            Ok::<_, Error>(())
+        };
+        for (targets, model) in &self.models {
+            let problem = model.network().problem();
+            let suffixes =
+                if problem.radius().is_some() { &["", "_lower", "_upper"][..] } else { &[""] };
+            for target in targets {
+                suffixes.iter().try_for_each(|suffix| add(format!("{target}{suffix}")))?;
+                if matches!(problem.noise(), Noise::Gaussian(_)) {
+                    add(format!("{target}_sd"))?;
+                }
+                for input in self.inputs.iter().filter(|_| gradient) {
+                    suffixes
+                        .iter()
+                        .try_for_each(|suffix| add(format!("d{target}_d{input}{suffix}")))?;
+                }
+            }
+        }
+        Ok(header)
+    }
+
+    fn read_batch(
+        &self,
+        table: &mut Reader,
+        columns: &[usize],
+        size: usize,
+    ) -> Result<Batch, Error> {
+        let width = table.names().len();
+        let is_exact = self.models.iter().any(|(_, model)| {
+            !model.rounds_points() || model.network().problem().radius().is_some()
+        });
+        let (mut text, mut bounds, mut rounded, mut exact) =
+            (String::new(), vec![0], Vec::new(), Vec::new());
+        while rounded.len() < size * columns.len()
+            && text.len() < 64 * BATCH_CELLS
+            && let Some(row) = table.next_row()?
+        {
+            for &column in columns {
+                rounded.push(row.number(column)?);
+                if is_exact {
+                    exact.push(row.exact(column)?);
+                }
+            }
+            for column in 0..width {
+                text += &row.text(column)?;
+                bounds.push(text.len());
+            }
+        }
+        let points = match is_exact {
+            true => Numbers::from_rationals(columns.len(), exact),
+            false => Numbers::from(DMatrix::from_row_slice(
+                rounded.len() / columns.len(),
+                columns.len(),
+                &rounded,
+            )),
+        };
+        Ok(Batch { text, bounds, points })
+    }
+
+    /// The batch's output in parts, and the number of its rows that lie outside.
+    fn render(
+        &self,
+        batch: &Batch,
+        width: usize,
+        gradient: bool,
+    ) -> io::Result<(Vec<Vec<u8>>, usize)> {
+        let predictions =
+            self.models.iter().map(|(_, model)| model.predict(batch.points.clone(), gradient));
+        let predictions: Vec<Prediction> =
+            predictions.collect::<Result<_, _>>().map_err(io::Error::other)?;
+        let rows = batch.points.rows();
+        let part = |start: usize| {
+            let mut bytes = Vec::new();
+            let mut writer = Writer::new(&mut bytes);
+            for row in start..rows.min(start + SHARE) {
+                for cell in batch.bounds[row * width..=(row + 1) * width].windows(2) {
+                    writer.text(&batch.text[cell[0]..cell[1]]);
+                }
+                predictions
+                    .iter()
+                    .for_each(|prediction| write_prediction(&mut writer, prediction, row));
+                writer.end_row()?;
+            }
+            Ok(bytes)
+        };
+        let parts =
+            (0..rows).into_par_iter().step_by(SHARE).map(part).collect::<io::Result<_>>()?;
+        let outside =
+            (0..rows).filter(|&row| predictions.iter().any(|prediction| prediction.outside[row]));
+        Ok((parts, outside.count()))
+    }
+}
+
+fn write_prediction(writer: &mut Writer<impl Write>, prediction: &Prediction, row: usize) {
+    for target in 0..prediction.value.values.ncols() {
+        let cells = |Estimates { values, band }: &Estimates| -> Vec<f64> {
+            std::iter::once(values)
+                .chain(band.iter().flatten())
+                .map(|cells| cells[(row, target)])
+                .collect()
+        };
+        let deviation = prediction.deviations.iter().map(|deviations| deviations[row]);
+        for number in cells(&prediction.value)
+            .into_iter()
+            .chain(deviation)
+            .chain(prediction.gradient.iter().flat_map(cells))
+        {
+            writer.number(number);
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! The least radius and the least noise that samples allow.
+//!
+//! **Statement.** Let |cᵀη| ≤ N(c) for all c. Then for any c,
+//! ‖f − q_c‖² ≤ ‖f‖² − L(c), where L(c) = 2cᵀy − 2N(c) − cᵀMc. So ‖f‖² ≥ L(c). And if ‖f‖ ≤ a, then
+//! N(c) ≥ cᵀy − a‖q_c‖, which bounds the noise's level from below.
+//!
+//! **Proof.** ⟨f, q_c⟩ = cᵀ(y − η) and ‖q_c‖² = cᵀMc. Expand the square; use Cauchy and Schwarz.
+//!
+//! N(c) is δ‖c‖₁ for |ηᵢ| ≤ δ, and δ√(cᵀΣc) for ηᵀΣ⁻¹η ≤ δ². For k Gaussian errors,
+//! ‖η‖² ≤ σ²(k + 2√(kt) + 2t) except with probability e⁻ᵗ (Laurent and Massart, 2000), and t is 14.
+
+use std::sync::Arc;
+
+use crate::kernel::{GUARD_BITS, Points, UnitKernel};
+use crate::number::{BINARY64, Ball, Ball64, Enclosed, Enclosure, Matrix, Shape};
+use crate::problem::{Chart, Noise, Numbers, Problem};
+use crate::rules::Refusal;
+use crate::rules::fact::{MOST_BITS, require};
+
+/// A problem with samples of some functions, at one precision.
+pub struct Evidence {
+    pub(super) problem: Problem,
+    pub(super) kernel: Arc<dyn UnitKernel>,
+    pub(super) points: Points,
+    /// y, for each target.
+    values: Vec<Vec<Ball>>,
+    /// Σ, and a bound on its entries.
+    covariance: Option<(Matrix, Ball)>,
+}
+
+/// Weights c for each target, with what the rules need of them.
+#[derive(Clone)]
+pub struct Anchor {
+    /// A column for each target.
+    pub(super) weights: Matrix,
+    /// y − Mc, likewise.
+    pub(super) residuals: Matrix,
+    pub(super) targets: Vec<Sums>,
+}
+
+/// Enclosures for one target's weights.
+#[derive(Clone)]
+pub(super) struct Sums {
+    /// ‖c‖₁.
+    pub size: Ball,
+    /// cᵀy.
+    pub product: Ball,
+    /// cᵀMc.
+    pub energy: Ball,
+    /// N(c) for noise of level 1.
+    dual: Ball,
+    /// Bounds each stored residual.
+    pub largest_residual: Ball,
+    /// Bounds the error of each stored residual.
+    pub residual_error: Ball,
+}
+
+impl Evidence {
+    /// `values` has a row for each point and a column for each target.
+    pub fn new(
+        problem: &Problem,
+        points: &Numbers,
+        values: &Numbers,
+        bits: u32,
+    ) -> Result<Evidence, Refusal> {
+        require(bits <= MOST_BITS, "a precision within the limit")?;
+        require(points.columns() == problem.dimension(), "points of the domain's dimension")?;
+        require(values.rows() == points.rows() && values.is_finite(), "a value for each point")?;
+        let kernel = problem.unit_kernel(bits).ok_or(Refusal("a kernel with a numerical form"))?;
+        let (bits, chart) = (kernel.bits(), Chart::new(problem.domain(), bits));
+        let is_inside = (0..points.rows()).all(|row| chart.contains(points, row));
+        require(is_inside, "points inside the domain")?;
+        let covariance = match problem.noise() {
+            Noise::L2 { covariance: Some(matrix), .. } => {
+                require(matrix.size() == points.rows(), "a row of the covariance for each sample")?;
+                let largest = matrix.rows().iter().flatten().max_by(|a, b| a.cmp_abs(b));
+                largest.map(|largest| (matrix.at_precision(bits), Ball::new(largest, 64).abs()))
+            }
+            _ => None,
+        };
+        let mean = problem.mean().enclose(2 * bits);
+        let centred = |i, target| {
+            (Ball::new(&values.get(i, target), 2 * bits) - &mean).with_bits(bits + GUARD_BITS)
+        };
+        let column = |target| (0..values.rows()).map(|i| centred(i, target)).collect();
+        let values = (0..values.columns()).map(column).collect();
+        Ok(Evidence {
+            problem: problem.clone(),
+            kernel,
+            points: chart.all(points),
+            values,
+            covariance,
+        })
+    }
+
+    /// The working precision.
+    pub fn bits(&self) -> u32 {
+        self.kernel.bits()
+    }
+
+    /// The number of samples.
+    pub fn count(&self) -> usize {
+        self.points.count()
+    }
+
+    /// The number of targets.
+    pub fn targets(&self) -> usize {
+        self.values.len()
+    }
+
+    /// y, rounded, with a row for each target.
+    pub fn values(&self) -> Matrix {
+        Matrix::from_fn(self.targets(), self.count(), self.bits(), |t, i| {
+            self.values[t][i].middle()
+        })
+    }
+
+    /// Σ, if it is not the identity.
+    pub fn covariance(&self) -> Option<&Matrix> {
+        self.covariance.as_ref().map(|(matrix, _)| matrix)
+    }
+
+    /// a, which is unknown if no radius is stated.
+    pub(super) fn radius(&self) -> Ball {
+        let bits = self.bits() + GUARD_BITS;
+        let radius =
+            self.problem.radius().map_or(Ball::unknown(bits), |radius| radius.enclose(bits));
+        radius * self.kernel.amplitude().sqrt()
+    }
+
+    /// δ or σ, or 0.
+    pub(super) fn level(&self) -> Ball {
+        let bits = self.bits() + GUARD_BITS;
+        self.problem.noise().level().map_or(Ball::new(0, bits), |level| level.enclose(bits))
+    }
+
+    /// What the least radius takes ‖η‖ to be at most, for noise of level 1.
+    pub fn spread(&self) -> Ball {
+        let count = Ball::new(self.count(), 64);
+        match self.problem.noise() {
+            Noise::Gaussian(_) => ((&count * 14.0).sqrt() * 2.0 + count + 28.0).sqrt(),
+            _ => Ball::new(1, 64),
+        }
+    }
+
+    /// Encloses ‖u‖₁, √(uᵀΣu) or ‖u‖₂ for each row u, as the kind of noise asks.
+    pub(super) fn dual_norms(&self, rows: &Matrix) -> Vec<Ball64> {
+        let sizes = rows.row_norms();
+        if matches!(self.problem.noise(), Noise::Exact | Noise::Bounded(_)) {
+            return sizes;
+        }
+        let (squares, largest) = match &self.covariance {
+            Some((matrix, largest)) => {
+                (rows.row_dots(&rows.times(matrix, Shape::Full)), largest.clone())
+            }
+            None => (rows.row_dots(rows), Ball::new(1, BINARY64)),
+        };
+        let rounding = (Matrix::rounding(self.bits(), self.count() + 1) * 2.0).exp_m1();
+        let (rounding, largest) = (Ball64::from_ball(rounding), Ball64::from_ball(largest));
+        let norm = |(square, size): (Ball64, Ball64)| {
+            let error = rounding * (largest * size.square() + 1e-200);
+            square.widen(error.upper()).positive_part().sqrt()
+        };
+        squares.scaled_column(0, 0).into_iter().zip(sizes).map(norm).collect()
+    }
+
+    /// Encloses what is needed of some weights: a row for each of the targets from `first` on.
+    ///
+    /// # Panics
+    /// If there is not a weight for each sample, or there are too many rows.
+    pub fn anchor(&self, first: usize, rows: &Matrix) -> Anchor {
+        assert_eq!(rows.columns(), self.count());
+        let (bits, count) = (self.bits(), self.count());
+        let weights = Matrix::from_fn(count, rows.rows(), bits, |i, t| rows.get(t, i));
+        let Enclosed { values: images, error } =
+            self.kernel.sums(&self.points, &self.points, &weights);
+        let ball = |matrix: &Matrix, i, t| Ball::new(&matrix.get(i, t), bits + GUARD_BITS);
+        let residual = |i: usize, t: usize| &self.values[first + t][i] - ball(&images, i, t);
+        let residuals = Matrix::from_fn(count, rows.rows(), bits, |i, t| residual(i, t).middle());
+        let sums = |(t, dual): (usize, Ball64)| {
+            let zero = Ball::new(0, bits + GUARD_BITS);
+            let sum = |term: &dyn Fn(usize) -> Ball| {
+                (0..count).fold(zero.clone(), |sum, i| sum + term(i))
+            };
+            let largest = |term: &dyn Fn(usize) -> Ball| {
+                (0..count).fold(zero.clone(), |most, i| most.max(&term(i).abs()))
+            };
+            let size = sum(&|i| ball(&weights, i, t).abs());
+            let error = &error * (&size + 1e-200);
+            Sums {
+                product: sum(&|i| ball(&weights, i, t) * &self.values[first + t][i]),
+                energy: sum(&|i| ball(&weights, i, t) * ball(&images, i, t))
+                    .widen(&(&error * &size)),
+                dual: dual.to_ball() * self.spread(),
+                largest_residual: largest(&|i| ball(&residuals, i, t)),
+                residual_error: largest(&|i| residual(i, t) - ball(&residuals, i, t)) + error,
+                size,
+            }
+        };
+        let targets =
+            self.dual_norms(&weights.transpose()).into_iter().enumerate().map(sums).collect();
+        Anchor { weights, residuals, targets }
+    }
+
+    /// Encloses L(c).
+    pub(super) fn least_square(&self, sums: &Sums) -> Ball {
+        let noise =
+            if self.problem.noise().is_exact() { self.level() } else { self.level() * &sums.dual };
+        (&sums.product - noise) * 2.0 - &sums.energy
+    }
+
+    /// For each of the anchor's targets, the lower end is at most ‖f − mean‖ in the problem's space.
+    pub fn least_radii(&self, anchor: &Anchor) -> Vec<Ball> {
+        let radius =
+            |sums| (self.least_square(sums) / self.kernel.amplitude()).positive_part().sqrt();
+        anchor.targets.iter().map(radius).collect()
+    }
+
+    /// Likewise for the noise's level, given the radius. For exact samples it is a bound on each error.
+    pub fn least_levels(&self, anchor: &Anchor) -> Vec<Ball> {
+        let level = |sums: &Sums| {
+            (&sums.product - self.radius() * sums.energy.positive_part().sqrt()) / &sums.dual
+        };
+        anchor.targets.iter().map(level).collect()
+    }
+}
+
+impl Anchor {
+    /// c, with a column for each target.
+    pub fn weights(&self) -> &Matrix {
+        &self.weights
+    }
+
+    /// Encloses ‖c‖₂ and ‖y − Mc − γc‖₂.
+    pub(super) fn with_ridge(&self, target: usize, ridge: f64) -> (Ball, Ball) {
+        let (count, bits) = (self.weights.rows(), self.weights.bits() + GUARD_BITS);
+        let (mut weights, mut residuals) = (Ball::new(0, bits), Ball::new(0, bits));
+        for i in 0..count {
+            let weight = Ball::new(&self.weights.get(i, target), bits);
+            let residual = Ball::new(&self.residuals.get(i, target), bits) - &weight * ridge;
+            residuals = residuals + residual.widen(&self.targets[target].residual_error).square();
+            weights = weights + weight.square();
+        }
+        (weights.sqrt(), residuals.sqrt())
+    }
+}

@@ -1,0 +1,17 @@
+//! What samples of one function prove: a least radius, bands, and the error of a network.
+//!
+//! Throughout, K is the kernel on the unit cube, f stands for f − mean, and a is the radius for that
+//! kernel. The samples are y = f(X) + η, M is the Gram matrix of X, and q_c = Σ cⱼK_xⱼ. The weights c
+//! and u come from solves that nobody trusts.
+
+mod band;
+mod evidence;
+mod quick_band;
+mod slope;
+mod whole_domain;
+
+pub use band::{Bands, PROBABILITY};
+pub use evidence::{Anchor, Evidence};
+pub use quick_band::QuickBands;
+pub use slope::Segments;
+pub use whole_domain::{Neurons, wide_tolerance};

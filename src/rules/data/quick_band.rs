@@ -1,0 +1,132 @@
+//! Bands on values at the cost of one triangular solve a point, for many samples.
+//!
+//! **Statement.** Let ‖η‖₂ ≤ δ and γ > 0, or η = 0 and γ = 0, and write M_γ = M + γI. Suppose that
+//! LLᵀ ⪰ M_γ + 2μI with μ > 0. For any v and c, put
+//!
+//! ```text
+//! B = K(x, x) − ‖v‖² + ‖k − Lv‖²/μ,     s² = a² + δ²/γ − 2cᵀy + cᵀM_γc,     ρ = ‖y − M_γc‖₂.
+//! ```
+//!
+//! Then |f(x) − q_c(x)| ≤ √B · min(√(s² + ρ²/μ), s + ρ/√(μ + γ)).
+//!
+//! **Proof.** Take u = L⁻ᵀv, which is never computed, and Q = ‖K_x − Σ uⱼK_xⱼ‖² + γ‖u‖². Then
+//! Q + μ‖u‖² ≤ K(x, x) − ‖v‖² + 2‖u‖‖k − Lv‖ − μ‖u‖² ≤ B. Also ‖f − q_c‖² + ‖η − γc‖²/γ ≤ s², and
+//! f(x) − q_c(x) = ⟨f − q_c, K_x − Σ uⱼK_xⱼ⟩ − uᵀ(η − γc) + uᵀ(y − M_γc) ≤ s√Q + ρ‖u‖.
+//!
+//! **Rounding.** L is the computed factor of M_γ + τI, and v a computed substitution. Their backward
+//! errors are at most ε‖L‖² and ε‖L‖‖v‖ in Frobenius's norm, and ‖L‖² ≤ trace/(1 − ε). The shift τ
+//! exceeds all that by 2μ. It is part of the proof only: the network is fitted without it.
+
+use std::sync::Arc;
+
+use faer::{Mat, MatMut};
+
+use super::Evidence;
+use crate::approx::Cholesky;
+use crate::kernel::Points;
+use crate::number::{
+    BINARY64, Ball, Ball64, Enclosure, Matrix, ROUNDOFF, UNDERFLOW, dot_error, product, row_sums,
+};
+use crate::problem::Noise;
+
+/// The bands of some samples that are exact or have `l2` noise, in binary64.
+pub struct QuickBands {
+    pub(super) evidence: Arc<Evidence>,
+    factor: Cholesky,
+    /// c, a column for each target.
+    weights: Mat<f64>,
+    /// For each target, ‖c‖₁ and the factor of √B.
+    targets: Vec<(Ball64, Ball64)>,
+    spare: f64,
+    /// Bounds ε‖L‖.
+    backward: Ball64,
+}
+
+impl QuickBands {
+    /// There are none where the hypotheses fail. With exact samples, c is `weights`, a row a target.
+    pub fn new(evidence: Arc<Evidence>, weights: &Matrix, ridge: f64) -> Option<QuickBands> {
+        let Evidence { kernel, points, problem, .. } = &*evidence;
+        let suits = match problem.noise() {
+            Noise::Exact => ridge == 0.0,
+            Noise::L2 { covariance: None, .. } => ridge > 0.0,
+            _ => false,
+        };
+        if !suits || evidence.bits() > BINARY64 {
+            return None;
+        }
+        let count = Ball64::from(points.count() as f64);
+        let entries = Ball64::from_ball(kernel.displacement(points) * 2.0 + kernel.fill_error());
+        // This bounds the diagonal once the shift is below 1/64.
+        let diagonal = entries + ridge + 1.02;
+        let epsilon = Ball64::from(dot_error(points.count() + 3));
+        let square_norm = count * diagonal / (-epsilon + 1.0);
+        let lost =
+            epsilon * square_norm + count * (entries + UNDERFLOW) + diagonal * 4.0 * ROUNDOFF;
+        let spare = lost.upper() / 8.0;
+        let shift = Some((lost + 2.0 * spare).upper()).filter(|shift| *shift < 1.0 / 64.0)?;
+        let factor =
+            kernel.triangle(points.rounded(), |_, entry| entry + (ridge + shift)).factor()?;
+        let factor = Cholesky::from(factor);
+        let anchor = match ridge {
+            0.0 => evidence.anchor(0, weights),
+            _ => evidence.anchor(0, &factor.solve(&evidence.values())),
+        };
+        let noise = if ridge > 0.0 { evidence.level().square() / ridge } else { evidence.level() };
+        let target = |t: usize| {
+            let (sums, (length, residual)) = (&anchor.targets[t], anchor.with_ridge(t, ridge));
+            let energy = &sums.energy + length.square() * ridge;
+            let square = (evidence.radius().square() + &noise - &sums.product * 2.0 + energy)
+                .positive_part();
+            let apart = square.sqrt() + &residual / (Ball::new(spare, 64) + ridge).sqrt();
+            let together = (square + residual.square() / spare).sqrt();
+            (Ball64::from_ball(sums.size.clone()), Ball64::from_ball(apart.min(&together)))
+        };
+        let targets = (0..evidence.targets()).map(target).collect();
+        let (weights, backward) = (anchor.weights.into_double(), epsilon * square_norm.sqrt());
+        Some(QuickBands { evidence, factor, weights, targets, spare, backward })
+    }
+
+    /// For each target, encloses f at each point of the cube, mean included.
+    pub fn values(&self, points: &Points) -> Vec<Vec<Ball64>> {
+        let Evidence { kernel, points: samples, problem, .. } = &*self.evidence;
+        let (mut centres, mut lengths) =
+            (Mat::zeros(points.count(), self.targets.len()), Vec::new());
+        let fill = |start: usize, mut rows: MatMut<f64>| {
+            let count = rows.nrows();
+            kernel.fill(points.rounded().subrows(start, count), samples.rounded(), rows.as_mut());
+            centres
+                .subrows_mut(start, count)
+                .copy_from(product(rows.as_ref(), self.weights.as_ref()));
+        };
+        let read =
+            |_, v: MatMut<f64>| lengths.extend(row_sums(v.as_ref(), v.as_ref(), |v, _| v * v));
+        let factor = self.factor.in_binary64().expect("it was factored in binary64");
+        factor.substitute_rows(points.count(), fill, read);
+
+        let (own, other) = (kernel.displacement(points), kernel.displacement(samples));
+        let entries = Ball64::from_ball(&own + other + kernel.fill_error()) + UNDERFLOW;
+        let diagonal_error = (own * 2.0 + kernel.fill_error()).upper_f64();
+        let (count, rounding) = (samples.count(), dot_error(samples.count()));
+        let in_k = entries * Ball64::from(count as f64).sqrt();
+        let power = |(diagonal, length): (f64, f64)| {
+            let length = (Ball64::from(length) / Ball64::from(1.0).widen(rounding))
+                .widen(UNDERFLOW)
+                .positive_part();
+            let residual = self.backward * length.sqrt() + in_k;
+            (-length + diagonal + diagonal_error + residual.square() / self.spare)
+                .positive_part()
+                .sqrt()
+        };
+        let powers: Vec<Ball64> =
+            kernel.diagonal(points.rounded()).into_iter().zip(lengths).map(power).collect();
+        let mean = Ball64::from_ball(problem.mean().enclose(64));
+        let bands = |(t, &(size, factor)): (usize, &(Ball64, Ball64))| {
+            let fixed = size * (entries + (entries + 1.0) * rounding) + UNDERFLOW;
+            let band = |(i, &power): (usize, &Ball64)| {
+                (mean + centres[(i, t)]).widen((power * factor + fixed).upper())
+            };
+            powers.iter().enumerate().map(band).collect()
+        };
+        self.targets.iter().enumerate().map(bands).collect()
+    }
+}
