@@ -6,7 +6,7 @@ use super::errors::{Depth, Solver, logarithm};
 use super::knowledge::is_tighter;
 use crate::kernel::Kernel;
 use crate::problem::{Problem, Quantity};
-use crate::rules::{Fact, Inversion, Side, Value};
+use crate::rules::{Fact, Inversion, Side, Step, Value};
 
 /// No search goes past counts of this many bits, so sources may take them for binary64 numbers.
 const MOST_COUNT_BITS: u32 = 960;
@@ -142,10 +142,12 @@ impl Search<'_> {
     /// Searches with as many cheap steps as it takes.
     fn bisect(mut self, other: &Fact) -> Fact {
         let Some(mut gap) = self.gap(other) else { return self.best };
+        let is_exact =
+            [&self.best, other].iter().any(|end| matches!(end.step(), Step::ClosedForm(_)));
         let mut halvings = 0;
         while !gap.is_closed() && halvings < MOST_HALVINGS {
             let mut count = gap.middle();
-            if gap.many.is_none() {
+            if gap.many.is_none() || !is_exact {
                 count = count.min(Integer::from(1) << MOST_COUNT_BITS);
                 if count <= gap.few {
                     break;
@@ -163,6 +165,14 @@ impl Search<'_> {
         let effort = self.solver.budget.effort();
         let negligible = NEGLIGIBLE / effort.sqrt();
         let mut curve = Curve::new(self.problem, logarithm(&self.goal()));
+        if let Some(error) = Inversion::error_at(self.quantity, self.side, 1.into())
+            && !matches!(self.quantity, Quantity::K { given: Some(_), .. })
+        {
+            let earlier = self.solver.knowledge.probes(self.problem, &error, self.side);
+            curve
+                .points
+                .extend(earlier.map(|(count, fact)| (count.to_f64(), logarithm(fact.value()))));
+        }
         let mut stalls = 0;
         for _ in 0..(MOST_PROBES + 2.0 * effort.log2()).max(3.0) as usize {
             let is_huge = gap.few.significant_bits() >= MOST_COUNT_BITS;
@@ -210,7 +220,7 @@ impl Search<'_> {
 
 /// The logarithms of costly bounds, against an abscissa in which they are nearly straight.
 struct Curve {
-    /// Counts with the logarithm of the bound, in the order of their probes.
+    /// Counts with the logarithm of the bound.
     points: Vec<(f64, f64)>,
     goal: f64,
     /// The dimension, if errors fall exponentially in that root of the count and not as a power.

@@ -180,10 +180,14 @@ impl Attempt<'_> {
 
     fn fully(mut self) -> Fact {
         if !self.is_done() {
+            let known = self.best.clone();
             self.solver.budget.report(&self.quantity.to_string());
             self.relate();
             if !self.consult(Cost::Costly) {
                 self.borrow();
+            }
+            if is_tighter(&self.best, &known) {
+                self.solver.knowledge.keep_probe(self.best.clone());
             }
         }
         self.best
@@ -305,6 +309,9 @@ impl Attempt<'_> {
                 if !is_free {
                     return;
                 }
+            }
+            (Quantity::N { error, samples: None }, Side::Upper, _) if is_free => {
+                self.try_error(problem, &Quantity::K { error: error.clone(), given: None }, 1.0);
             }
             (Quantity::E2(samples @ Samples::Points(_)), Side::Lower, _) => {
                 self.try_error(problem, &Quantity::E2(Samples::Count(samples.count())), 1.0);

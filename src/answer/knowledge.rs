@@ -22,6 +22,9 @@ pub(super) struct Task {
     pub costly: Option<(u64, Option<u64>)>,
 }
 
+/// One side of the errors that differ only in a count.
+type Family = (Problem, Quantity, Side);
+
 /// Bounds on an error by its count, each better than all that imply a bound at the same count.
 type Staircase = BTreeMap<Integer, Fact>;
 
@@ -29,7 +32,10 @@ type Staircase = BTreeMap<Integer, Fact>;
 pub(super) struct Knowledge {
     done: Mutex<HashMap<Task, Fact>>,
     fresh: Mutex<Vec<Fact>>,
-    published: HashMap<(Problem, Quantity, Side), Staircase>,
+    published: HashMap<Family, Staircase>,
+    fresh_probes: Mutex<Vec<Fact>>,
+    /// What costly sources reached, by count. Searches for counts predict from it.
+    probes: HashMap<Family, BTreeMap<Integer, Fact>>,
 }
 
 fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -88,6 +94,21 @@ impl Knowledge {
         locked(&self.fresh).push(fact);
     }
 
+    /// Notes a bound that took costly work, for the next publication.
+    pub fn keep_probe(&self, fact: Fact) {
+        locked(&self.fresh_probes).push(fact);
+    }
+
+    /// The published costly bounds on the errors that differ from `quantity` only in a count.
+    pub fn probes(
+        &self,
+        problem: &Problem,
+        quantity: &Quantity,
+        side: Side,
+    ) -> impl Iterator<Item = (&Integer, &Fact)> {
+        self.probes.get(&(problem.clone(), split(quantity).0, side)).into_iter().flatten()
+    }
+
     /// The best published fact that implies a bound on `quantity` by its count alone.
     pub fn recall(&self, problem: &Problem, quantity: &Quantity, side: Side) -> Option<&Fact> {
         let (family, count) = split(quantity);
@@ -96,6 +117,14 @@ impl Knowledge {
 
     /// Makes the facts that were found since the last call visible.
     pub fn publish(&mut self) {
+        for fact in std::mem::take(&mut *locked(&self.fresh_probes)) {
+            let (family, count) = split(fact.quantity());
+            let probes =
+                self.probes.entry((fact.problem().clone(), family, fact.side())).or_default();
+            if probes.get(&count).is_none_or(|known| is_tighter(&fact, known)) {
+                probes.insert(count, fact);
+            }
+        }
         let mut fresh = std::mem::take(&mut *locked(&self.fresh));
         fresh.sort_by_cached_key(|fact| (split(fact.quantity()).1, fact.reason()));
         for fact in fresh {

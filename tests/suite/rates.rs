@@ -159,6 +159,12 @@ fn formulas_from_below_are_sharp_where_the_width_is_known() {
 }
 
 #[test]
+fn a_count_past_every_search_is_finite() {
+    let all = printed("domain [0, 1]^2; kernel matern(nu = 0.001); k(0.1)");
+    assert!(all.iter().all(|ends| ends.len() > 1000 && !ends.contains("inf")));
+}
+
+#[test]
 fn a_symbolic_radius_scales_a_numerical_bracket() {
     let head = "kernel matern(nu = 3/2, length = 0.3)";
     let formula = &answers(&format!("{head}; symbol a; radius a; e2(4)"))[0];

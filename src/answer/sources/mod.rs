@@ -82,7 +82,6 @@ pub(super) struct Request<'a> {
     pub(super) solver: Solver<'a>,
 }
 
-#[allow(dead_code, reason = "the sources that use these are being written")]
 impl Request<'_> {
     /// k, if this is a request for `side` of e2(k).
     pub fn e2(&self, side: Side) -> Option<&Integer> {

@@ -133,7 +133,7 @@ fn approximate_root(n: usize, i: usize, bits: u32) -> Float {
 
 /// Encloses the n nodes on [0, 1] and their weights. Each is held by a change of sign, in an interval
 /// of its own. The recurrence loses under 1.3 bits a step in balls, and runs twice.
-fn gauss_legendre(n: usize, bits: u32) -> Option<Vec<(Ball, Ball)>> {
+pub(in crate::rules) fn gauss_legendre(n: usize, bits: u32) -> Option<Vec<(Ball, Ball)>> {
     let loss = (13 * n / 10 + 24) as u32;
     let radius = Ball::new(1, 64).times_power_of_two(-((bits + loss) as i32));
     let work = bits + 2 * loss;

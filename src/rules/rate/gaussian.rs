@@ -81,9 +81,9 @@ impl Law for Gaussian {
         })
     }
 
-    fn grid(&self, count: u32) -> Vec<Vec<f64>> {
+    fn grid(&self, count: u32) -> Option<Vec<Vec<f64>>> {
         let nodes = Integer::from(count).root(self.dimension).to_f64();
         let node = |j| (1.0 - (PI * (f64::from(j) + 0.5) / nodes).cos()) / 2.0;
-        vec![(0..nodes as u32).map(node).collect(); self.dimension as usize]
+        Some(vec![(0..nodes as u32).map(node).collect(); self.dimension as usize])
     }
 }

@@ -55,7 +55,7 @@ trait Law {
     fn count(&self, error: &Expr, side: Side) -> Option<(Expr, Option<Expr>)>;
 
     /// Roughly, the coordinates in [0, 1] of the grid behind the upper bound, axis by axis.
-    fn grid(&self, count: u32) -> Vec<Vec<f64>>;
+    fn grid(&self, count: u32) -> Option<Vec<Vec<f64>>>;
 }
 
 /// A short decimal on the stated side of a constant.
@@ -143,7 +143,7 @@ impl Rule for Rate {
             _ => self.value(problem)?.number()?.floor()?,
         };
         let count = count.to_u32().filter(|count| *count as usize <= MOST_LISTED_POINTS)?;
-        let grid = law(problem)?.grid(count);
+        let grid = law(problem)?.grid(count)?;
         let size = |axes: &[Vec<f64>]| axes.iter().map(Vec::len).product::<usize>();
         let points = Mat::from_fn(size(&grid), grid.len(), |point, axis| {
             grid[axis][point / size(&grid[..axis]) % grid[axis].len()]

@@ -15,6 +15,7 @@ use rug::Integer;
 use super::{BITS, Law, Setting, Side, above, rounded};
 use crate::expr::{Expr, Real};
 use crate::number::Ball;
+use crate::rules::mean_square::gauss_legendre;
 
 /// The bounds on a spectral density, for a box.
 pub(super) struct Power {
@@ -190,9 +191,9 @@ impl Law for Power {
         Some((root.pow(self.setting.sides.len()).ceil(), limit))
     }
 
-    fn grid(&self, count: u32) -> Vec<Vec<f64>> {
+    fn grid(&self, count: u32) -> Option<Vec<Vec<f64>>> {
         let (sides, p) = (&self.setting.sides, self.nodes as usize);
-        let margin = self.margin().map_or(f64::NAN, |margin| margin.approximate(&[]));
+        let margin = self.margin()?.approximate(&[]);
         let density =
             (f64::from(count).powf(1.0 / sides.len() as f64) - margin) / self.mean_side.to_f64();
         let (cell, last): (Vec<f64>, _) = match self.setting.is_sup {
@@ -200,27 +201,15 @@ impl Law for Power {
                 let extremum = |j| (1.0 - (PI * j as f64 / (p - 1) as f64).cos()) / 2.0;
                 ((0..p - 1).map(extremum).collect(), Some(1.0))
             }
-            false => (legendre_nodes(p), None),
+            false => {
+                (gauss_legendre(p, BITS)?.iter().map(|(node, _)| node.to_f64()).collect(), None)
+            }
         };
         let axis = |side: &Real| {
             let cells = (side.to_f64() * density / cell.len() as f64).ceil().max(1.0);
             let nodes = |index| cell.iter().map(move |node| (f64::from(index) + node) / cells);
             (0..cells as u32).flat_map(nodes).chain(last).collect()
         };
-        sides.iter().map(axis).collect()
+        Some(sides.iter().map(axis).collect())
     }
-}
-
-/// Roughly, the zeros of Legendre's polynomial on [0, 1], by Newton's method.
-fn legendre_nodes(degree: usize) -> Vec<f64> {
-    let n = degree as f64;
-    let improve = |x: f64, _| {
-        let next = |(last, value): (f64, f64), j: usize| {
-            (value, ((2 * j + 1) as f64 * x * value - j as f64 * last) / (j + 1) as f64)
-        };
-        let (last, value) = (0..degree).fold((0.0, 1.0), next);
-        x - value * (x * x - 1.0) / (n * (x * value - last))
-    };
-    let zero = |j| (0..6).fold((PI * (j as f64 + 0.75) / (n + 0.5)).cos(), improve);
-    (0..degree).map(|j| (1.0 - zero(j)) / 2.0).collect()
 }
