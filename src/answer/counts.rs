@@ -2,11 +2,11 @@
 
 use rug::Integer;
 
+use super::curve::Curve;
 use super::errors::{Depth, Solver, logarithm};
 use super::knowledge::is_tighter;
-use crate::kernel::Kernel;
 use crate::problem::{Problem, Quantity};
-use crate::rules::{Fact, Inversion, Side, Step, Value};
+use crate::rules::{Fact, Inversion, Side, Step, Trivial, Value};
 
 /// No search goes past counts of this many bits, so sources may take them for binary64 numbers.
 const MOST_COUNT_BITS: u32 = 960;
@@ -20,6 +20,12 @@ const MOST_STALLS: usize = 2;
 const NEGLIGIBLE: f64 = 0.025;
 /// Below this count a probe costs more than in proportion, so the search grows slowly.
 const DENSE: f64 = 1000.0;
+/// A probe of more [work](Search::work) than this gets less effort in proportion.
+const HEAVY: f64 = 8.0;
+/// The work that one side may spend, at the default effort.
+const MOST_WORK: f64 = 3.0 * HEAVY;
+/// Errors below this share of the largest need more bits than binary64 has.
+const RESOLVED: f64 = 1e-6;
 
 /// One side of a count, for a known error.
 pub(super) fn bound(solver: Solver, problem: &Problem, quantity: &Quantity, side: Side) -> Fact {
@@ -100,28 +106,30 @@ impl Search<'_> {
         self.solver.derive(self.problem, Inversion { quantity: self.quantity.clone() }, vec![error])
     }
 
-    fn error(&self, depth: Depth, side: Side, count: &Integer) -> Fact {
+    fn error(&self, solver: Solver, side: Side, count: &Integer) -> Fact {
         let error = Inversion::error_at(self.quantity, side, count.clone());
         let goal = Some(self.goal().to_f64()).filter(|goal| goal.is_normal());
-        let solver = self.solver.at(depth);
-        let extended = match self.quantity {
-            Quantity::K { given: Some(given), .. } if side == Side::Upper => {
-                solver.beyond(self.problem, given, count, goal)
-            }
-            _ => None,
-        };
-        extended.unwrap_or_else(|| {
-            solver.bound(self.problem, &error.expect("it is a count"), side, goal)
-        })
+        solver.bound(self.problem, &error.expect("it is a count"), side, goal)
     }
 
     /// Bounds the error at `count` and narrows the gap. Returns the bound's logarithm.
-    fn try_count(&mut self, count: Integer, gap: &mut Gap) -> f64 {
-        let error = self.error(self.solver.depth, self.side, &count);
+    fn try_count(&mut self, solver: Solver, count: Integer, gap: &mut Gap) -> f64 {
+        let error = self.error(solver, self.side, &count);
         let fact = self.invert(error.clone());
         gap.record(count, fact.is_some() == (self.side == Side::Upper));
         self.offer(fact);
         logarithm(error.value())
+    }
+
+    /// Roughly, the work of a probe, where 1 is that of 100 points in binary64.
+    fn work(&self, count: f64) -> f64 {
+        let largest = Trivial::about(self.problem, &Quantity::width(0), Side::Upper);
+        let is_fine = logarithm(&self.goal()) - logarithm(largest.value()) < RESOLVED.ln();
+        match (count > DENSE, is_fine) {
+            (true, _) => 1.0,
+            (false, true) => (count / 15.0).powi(2),
+            (false, false) => (count / 100.0).powf(1.7),
+        }
     }
 
     /// The gap between this side and the other, unless no count can change this side.
@@ -154,7 +162,7 @@ impl Search<'_> {
                 }
             }
             halvings += usize::from(gap.many.is_some());
-            self.try_count(count, &mut gap);
+            self.try_count(self.solver, count, &mut gap);
         }
         self.best
     }
@@ -163,7 +171,6 @@ impl Search<'_> {
     fn probe(mut self, other: &Fact) -> Fact {
         let Some(mut gap) = self.gap(other) else { return self.best };
         let effort = self.solver.budget.effort();
-        let negligible = NEGLIGIBLE / effort.sqrt();
         let mut curve = Curve::new(self.problem, logarithm(&self.goal()));
         if let Some(error) = Inversion::error_at(self.quantity, self.side, 1.into())
             && !matches!(self.quantity, Quantity::K { given: Some(_), .. })
@@ -173,15 +180,22 @@ impl Search<'_> {
                 .points
                 .extend(earlier.map(|(count, fact)| (count.to_f64(), logarithm(fact.value()))));
         }
-        let mut stalls = 0;
+        let (mut stalls, mut spent) = (0, 0.0);
         for _ in 0..(MOST_PROBES + 2.0 * effort.log2()).max(3.0) as usize {
             let is_huge = gap.few.significant_bits() >= MOST_COUNT_BITS;
-            if gap.is_closed() || is_huge || stalls == MOST_STALLS || self.solver.budget.is_over() {
+            let is_spent = stalls == MOST_STALLS || spent >= MOST_WORK * effort.max(1.0).sqrt();
+            if gap.is_closed() || is_huge || is_spent || self.solver.budget.is_over() {
                 break;
             }
+            let negligible =
+                NEGLIGIBLE * self.work(gap.few.to_f64().max(0.0)).clamp(1.0, HEAVY) / effort.sqrt();
             let Some(count) = self.next_probe(&curve, &gap, negligible) else { break };
-            let known = logarithm(self.error(Depth::Known, self.side, &count).value());
-            let (place, error) = (count.to_f64(), self.try_count(count, &mut gap));
+            let known =
+                logarithm(self.error(self.solver.at(Depth::Known), self.side, &count).value());
+            let (place, work) = (count.to_f64(), self.work(count.to_f64()));
+            let budget = self.solver.budget.clone().with_effort(effort * (HEAVY / work).min(1.0));
+            let error = self.try_count(Solver { budget: &budget, ..self.solver }, count, &mut gap);
+            spent += work.min(HEAVY);
             // Few points often do no better than none, and are cheap to try.
             stalls += usize::from(error == known && place > 64.0);
             if error != known && error.is_finite() {
@@ -197,10 +211,14 @@ impl Search<'_> {
         let farthest = (few + 2.0) * if few < DENSE { 4.0 } else { DENSE };
         let cheap = |count: f64| {
             let count = Integer::from_f64(count).unwrap_or_default();
-            logarithm(self.error(Depth::Cheap, Side::Lower, &count).value())
+            logarithm(self.error(self.solver.at(Depth::Cheap), Side::Lower, &count).value())
         };
         let predicted = curve.crossing(self.side, few.max(0.0), cheap);
         let predicted = predicted.filter(|count| *count > 0.8 * few && *count < 1.25 * many);
+        // The cheap lower bound is a poor guide where errors fall exponentially.
+        let is_blind =
+            curve.points.is_empty() && curve.exponential.is_some() && self.work(few) > 1.0;
+        let predicted = predicted.filter(|_| !is_blind || gap.many.is_none());
         let middle = || ((few + 2.0) * many).sqrt();
         // Aim a little to the side on which the probe gives a bound.
         let (aim, held) = match self.side {
@@ -215,58 +233,5 @@ impl Search<'_> {
         }
         Integer::from_f64(aim)
             .filter(|count| *count > gap.few && gap.many.as_ref().is_none_or(|many| count < many))
-    }
-}
-
-/// The logarithms of costly bounds, against an abscissa in which they are nearly straight.
-struct Curve {
-    /// Counts with the logarithm of the bound.
-    points: Vec<(f64, f64)>,
-    goal: f64,
-    /// The dimension, if errors fall exponentially in that root of the count and not as a power.
-    exponential: Option<f64>,
-}
-
-fn is_analytic(kernel: &Kernel) -> bool {
-    let parts = kernel.parts();
-    matches!(kernel, Kernel::Gaussian { .. } | Kernel::Imq { .. })
-        || !parts.is_empty() && parts.iter().all(is_analytic)
-}
-
-impl Curve {
-    fn new(problem: &Problem, goal: f64) -> Curve {
-        let exponential = is_analytic(problem.kernel()) && problem.noise().is_exact();
-        let exponential = exponential.then_some(problem.dimension() as f64);
-        Curve { points: Vec::new(), goal, exponential }
-    }
-
-    fn abscissa(&self, count: f64) -> f64 {
-        self.exponential.map_or(count.ln_1p(), |d| d * (count.ln_1p() / d).exp_m1())
-    }
-
-    fn count(&self, abscissa: f64) -> f64 {
-        self.exponential.map_or(abscissa, |d| d * (abscissa / d).ln_1p()).exp_m1()
-    }
-
-    fn slope(&self, (a, at_a): (f64, f64), (b, at_b): (f64, f64)) -> Option<f64> {
-        let slope = (at_b - at_a) / (self.abscissa(b) - self.abscissa(a));
-        (slope.is_finite() && slope < 0.0).then_some(slope)
-    }
-
-    /// Where the bound is expected to meet the goal. The `cheap` lower bound, which does so at about
-    /// `few`, lends its slope until there are two probes far enough apart to have one.
-    fn crossing(&self, side: Side, few: f64, cheap: impl Fn(f64) -> f64) -> Option<f64> {
-        let mut points = self.points.clone();
-        points.sort_by(|a, b| (a.1 - self.goal).abs().total_cmp(&(b.1 - self.goal).abs()));
-        // The usual ratios of a costly bound to the cheap lower one.
-        let ratio: f64 = if side == Side::Lower { 1.2 } else { 1.9 };
-        let start = || (few, cheap(few).max(self.goal) + ratio.ln());
-        let (count, error) = points.first().copied().unwrap_or_else(start);
-        let apart = points.iter().find(|other| (other.0 - count).abs() > 0.1 * count);
-        let further = (count * 1.25 + 1.0).ceil();
-        let slope = apart
-            .and_then(|other| self.slope((count, error), *other))
-            .or_else(|| self.slope((count, cheap(count)), (further, cheap(further))))?;
-        Some(self.count(self.abscissa(count) + (self.goal - error) / slope))
     }
 }

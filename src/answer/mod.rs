@@ -17,6 +17,7 @@
 mod arithmetic;
 mod assertion;
 mod counts;
+mod curve;
 mod design;
 mod engine;
 mod errors;
