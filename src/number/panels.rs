@@ -376,8 +376,9 @@ mod tests {
                 out.copy_from(Mat::from_fn(out.nrows(), out.ncols(), |i, j| entry(start + i, j)));
             };
             let factor = Triangle::new(size, fill).factor().unwrap();
-            let at =
-                |i: usize, j: usize| if j > i { 0.0 } else { factor.lower.panel(i / PANEL)[j][i % PANEL] };
+            let at = |i: usize, j: usize| {
+                if j > i { 0.0 } else { factor.lower.panel(i / PANEL)[j][i % PANEL] }
+            };
             let lower = Mat::from_fn(size, size, at);
             let difference =
                 product(lower.as_ref(), lower.transpose()) - Mat::from_fn(size, size, entry);

@@ -126,10 +126,10 @@ fn roots_are_proved_to_any_digits() {
 #[test]
 fn a_closed_form_holds_only_on_its_own_domain() {
     let [lower, upper] = ends("domain [1, 2]; kernel brownian; e2(1)")[0];
-    assert!(lower <= 0.618034 && 0.618033 <= upper && upper < 0.64);
+    assert!(lower <= 0.618034 && (0.618033..0.64).contains(&upper));
     // One sample at t leaves max(t/4, (1/2 − t)/(2 − 2t)), which is least at t = (3 − √5)/2.
     let [lower, upper] = ends("domain [0, 0.5]; kernel bridge; e2(1)")[0];
-    assert!(lower <= 0.309017 && 0.309016 <= upper && upper < 0.32);
+    assert!(lower <= 0.309017 && (0.309016..0.32).contains(&upper));
 }
 
 #[test]
