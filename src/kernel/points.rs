@@ -35,6 +35,18 @@ impl Points {
         Points { rounded, enclosures: Some(points), slack }
     }
 
+    /// The chosen points.
+    pub fn select(&self, chosen: &[usize]) -> Points {
+        let Points { rounded, enclosures, slack } = self;
+        Points {
+            rounded: Mat::from_fn(chosen.len(), rounded.ncols(), |i, a| rounded[(chosen[i], a)]),
+            enclosures: enclosures
+                .as_ref()
+                .map(|all| chosen.iter().map(|&i| all[i].clone()).collect()),
+            slack: *slack,
+        }
+    }
+
     /// The number of points.
     pub fn count(&self) -> usize {
         self.rounded.nrows()

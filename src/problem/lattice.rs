@@ -2,7 +2,7 @@
 
 use rug::{Integer, Rational};
 
-use super::{Design, Domain};
+use super::{Domain, PointStream};
 use crate::expr::Real;
 
 /// The ticks between two regular levels.
@@ -93,38 +93,30 @@ impl Lattice {
     }
 
     /// The indices of each point's levels, unless the points are too many to number.
-    pub(crate) fn indices(&self) -> Option<impl Iterator<Item = Vec<usize>> + '_> {
+    pub(crate) fn indices(&self) -> Option<impl Iterator<Item = Vec<usize>> + use<>> {
         self.count().to_usize()?;
+        let axes = self.axes.clone();
         Some(self.parities().flat_map(move |parity| {
-            let counts: Vec<usize> = self
-                .axes
-                .iter()
-                .map(|axis| axis.count_of(parity).to_usize().unwrap_or(0))
-                .collect();
-            (0..counts.iter().product()).map(move |mut number: usize| {
-                let digit = |(levels, count): (&Levels, &usize)| {
+            let line = |a: &Levels| (a.count_of(parity).to_usize().unwrap_or(0), a.is_staggered);
+            let lines: Vec<(usize, bool)> = axes.iter().map(line).collect();
+            (0..lines.iter().map(|line| line.0).product()).map(move |mut number: usize| {
+                let digit = |&(count, is_staggered): &(usize, bool)| {
                     let index = number % count;
                     number /= count;
-                    if levels.is_staggered { 2 * index + parity } else { index }
+                    if is_staggered { 2 * index + parity } else { index }
                 };
-                self.axes.iter().zip(&counts).map(digit).collect()
+                lines.iter().map(digit).collect()
             })
         }))
     }
 
-    /// Each point's exact coordinates, one at a time, unless the points are too many to number.
-    pub fn points(&self) -> Option<impl Iterator<Item = Vec<Rational>> + '_> {
+    /// Each point's exact coordinates, unless the points are too many to number.
+    pub fn points(&self) -> Option<PointStream> {
         let coordinate = |(levels, index): (&Levels, usize)| {
             levels.tick.clone() * levels.position(index) + &levels.start
         };
-        Some(
-            self.indices()?.map(move |point| self.axes.iter().zip(point).map(coordinate).collect()),
-        )
-    }
-
-    /// All points, if there are at most `most`.
-    pub fn design(&self, domain: &Domain, most: usize) -> Option<Design> {
-        let points = self.points().filter(|_| self.count() <= most)?;
-        Design::new(domain, points.flatten().collect()).ok()
+        let axes = self.axes.clone();
+        let point = move |indices: Vec<usize>| axes.iter().zip(indices).map(coordinate).collect();
+        Some(PointStream::new(self.count().to_u64()?, self.indices()?.map(point)))
     }
 }

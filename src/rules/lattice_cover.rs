@@ -17,24 +17,22 @@ use std::sync::Arc;
 use faer::Mat;
 
 use super::cover::{
-    Blocks, CellRule, Chords, Cover, MOST_AXES, Partition, Refinement, Stencils, WithinBlocks,
-    cover, nearest,
+    Blocks, Cell, CellRule, Chords, Cover, MOST_AXES, MOST_NEIGHBOURS, Partition, Refinement,
+    Stencils, WithinBlocks, cover, nearest,
 };
-use super::fact::{Claim, MOST_BITS, MOST_LISTED_POINTS, Rule, require, require_sup_norm};
+use super::fact::{Claim, MOST_BITS, Rule, require, require_sup_norm};
 use super::power_law::PowerLaw;
 use super::{Fact, PowerFunction, Refusal, Side};
 use crate::approx::Budget;
 use crate::expr::Real;
 use crate::kernel::{GUARD_BITS, Points, UnitKernel};
 use crate::number::Ball;
-use crate::problem::{Count, Design, Lattice, Problem, Quantity, Samples, TICKS};
+use crate::problem::{Count, Lattice, Levels, PointStream, Problem, Quantity, Samples, TICKS};
 
 /// The most points of a model.
 const MOST_MODEL_POINTS: usize = 1 << 19;
 /// The longest span of a model, in ticks. Its product with a cell's corner is exact.
 const MOST_MODEL_TICKS: u32 = 1 << 16;
-/// The most points of a stencil.
-pub(super) const MOST_NEIGHBOURS: usize = 2000;
 
 /// What the errors of stencils are measured with.
 #[derive(Clone, Debug)]
@@ -198,7 +196,7 @@ impl<'a> Model<'a> {
             Gauge::PowerLaw { order } => {
                 let law = PowerLaw::new(order, metric.clone(), *unit)
                     .ok_or(Refusal("a power law within the limits"))?;
-                let per_length = |(levels, &factor): (&crate::problem::Levels, &f64)| {
+                let per_length = |(levels, &factor): (&Levels, &f64)| {
                     Ball::new(factor, 96) / Ball::new(&levels.tick, 96)
                 };
                 let per_length: Vec<Ball> = axes.iter().zip(metric).map(per_length).collect();
@@ -246,7 +244,7 @@ impl LatticeCover {
     pub(crate) fn glance(&self, problem: &Problem, budget: &Budget) -> Option<f64> {
         let dimension = problem.dimension();
         let look = |mut rule: WithinBlocks, _| {
-            let mut cells = vec![super::cover::Cell::whole(dimension)];
+            let mut cells = vec![Cell::whole(dimension)];
             for axis in 0..dimension {
                 for halving in 0..self.blocks[axis] + if dimension < 3 { 4 } else { 2 } {
                     let kept = if halving <= self.blocks[axis] { 1 } else { 2 };
@@ -305,7 +303,7 @@ impl Rule for LatticeCover {
         format!("a {kind} of {} points", self.lattice.count())
     }
 
-    fn design(&self, problem: &Problem) -> Option<Design> {
-        self.lattice.design(problem.domain(), MOST_LISTED_POINTS)
+    fn points(&self, _: &Problem, _: &[Fact]) -> Option<PointStream> {
+        self.lattice.points()
     }
 }

@@ -3,20 +3,18 @@
 use rug::{Integer, Rational};
 
 use super::Budget;
-use super::layout::{place, share};
+use super::layout::{MOST_COUNT_BITS, place, share};
+use super::local::{MOST_EVALUATIONS, SMOOTH, derivatives, neighbours, point_cost};
 use super::rim::{Estimate, grade};
-use super::survey::wide_cost;
 use crate::expr::Real;
-use crate::kernel::{Kernel, UnitKernel};
+use crate::kernel::Kernel;
 use crate::number::{BINARY64, Ball};
 use crate::problem::{Lattice, Problem};
-use crate::rules::cover::{FixedWeights, Partition, Refinement};
+use crate::rules::cover::{Partition, Refinement};
 use crate::rules::{Fact, Gauge, LatticeCover, MOST_BITS};
 
 /// The most axes for which a model is covered well.
 const MOST_AXES: usize = 6;
-/// The most binary digits of a count.
-const MOST_COUNT_BITS: u32 = 4000;
 
 /// An upper bound on e2(`count`) in the sup norm, from a lattice of at most that many points. It works
 /// harder to get below `goal` where that is in sight.
@@ -54,12 +52,6 @@ struct Search<'a> {
     order: Option<Real>,
     /// The number of the kernel's derivatives, up to a limit.
     derivatives: u32,
-    is_rough: bool,
-}
-
-fn derivatives(kernel: &dyn UnitKernel) -> u32 {
-    let has = |order| (0..kernel.dimension()).all(|axis| kernel.derivative(axis, order).is_known());
-    (1..=12).take_while(|&order| has(order)).count() as u32
 }
 
 impl<'a> Search<'a> {
@@ -91,8 +83,7 @@ impl<'a> Search<'a> {
         let metric = (0..axes).map(|axis| (tick(axis) / &longest).to_f64());
         let metric =
             metric.map(|ratio| if ratio > 0.99 { 1.0 } else { ratio.max(1e-50) }).collect();
-        let is_rough = FixedWeights::suits(&*kernel);
-        Some(Search { problem, budget, lattice, metric, estimate, order, derivatives, is_rough })
+        Some(Search { problem, budget, lattice, metric, estimate, order, derivatives })
     }
 
     /// The witness before its cells are refined, for stencils that suit this many derivatives.
@@ -107,7 +98,6 @@ impl<'a> Search<'a> {
         };
         let model: Vec<u16> = self.lattice.axes.iter().map(|a| shortened(&a.count)).collect();
         let halvings = |&count: &u16| u8::from(count > 4) + u8::from(count > 8 && axes < 5);
-        let base = [10, 24, 40, 60, 90, 140][axes - 1];
         LatticeCover {
             lattice: self.lattice.clone(),
             metric: self.metric.clone(),
@@ -115,7 +105,7 @@ impl<'a> Search<'a> {
             unit,
             blocks: model.iter().map(halvings).collect(),
             model,
-            neighbours: base * (2 + derivatives.min(7) as usize) / 2,
+            neighbours: neighbours(axes, derivatives),
             partition: Partition::default(),
         }
     }
@@ -129,7 +119,7 @@ impl<'a> Search<'a> {
         goal: Option<f64>,
     ) -> Option<Fact> {
         let effort = self.budget.effort();
-        let evaluations = ((all * effort / each) as usize).min(1 << 22);
+        let evaluations = ((all * effort / each) as usize).min(MOST_EVALUATIONS);
         let tolerance = [0.002, 0.005, 0.015][self.metric.len().min(3) - 1] / effort.sqrt();
         let fact =
             witness.refine(self.problem, Refinement { tolerance, goal, evaluations }, self.budget);
@@ -138,12 +128,8 @@ impl<'a> Search<'a> {
 
     fn with_kernel(&self, bits: u32, unit: i32, goal: Option<f64>) -> Option<Fact> {
         let witness = self.witness(Gauge::Kernel { bits }, unit, self.derivatives);
-        let size = witness.neighbours as f64;
-        if bits == BINARY64 {
-            let all = if self.is_rough { 8e8 } else { 6e8 };
-            return self.refine(witness, 300.0 + 4.0 * size + 0.1 * size * size, all, goal);
-        }
-        self.refine(witness, size * (80.0 + 0.15 * size) * wide_cost(bits), 3e9, goal)
+        let each = point_cost(witness.neighbours, bits);
+        self.refine(witness, each, if bits == BINARY64 { 8e8 } else { 3e9 }, goal)
     }
 
     fn with_power_law(&self, goal: Option<f64>) -> Option<Fact> {
@@ -152,13 +138,13 @@ impl<'a> Search<'a> {
         let mut witness = self.witness(Gauge::PowerLaw { order }, 0, degree);
         let seen = witness.glance(self.problem, self.budget).filter(|seen| seen.is_normal())?;
         witness.unit = seen.log2().round() as i32;
-        let size = witness.neighbours as f64;
-        self.refine(witness, 300.0 + 8.0 * size + 0.08 * size * size, 6e8, goal)
+        let each = point_cost(witness.neighbours, BINARY64);
+        self.refine(witness, each, 8e8, goal)
     }
 
-    /// With the kernel itself, where that is affordable.
+    /// With the kernel itself, where that is affordable. For a smooth one, polynomials do better.
     fn with_more_bits(&self, goal: Option<f64>) -> Option<Fact> {
-        if self.metric.len() > 2 + usize::from(self.order.is_none()) {
+        if self.metric.len() > 2 + usize::from(self.order.is_none()) || self.derivatives == SMOOTH {
             return None;
         }
         let Estimate { log_error, log_zoom } = self.estimate;

@@ -6,6 +6,8 @@ use rug::{Float, Integer, Rational};
 use crate::expr::Real;
 use crate::problem::{Axis, Domain, Lattice, Levels, TICKS};
 
+/// The most binary digits of a count.
+pub const MOST_COUNT_BITS: u32 = 4000;
 /// Staggering pays from this many levels.
 const LEAST_STAGGERED: u32 = 5;
 
@@ -21,17 +23,17 @@ fn aspect(lattice: &Lattice, axis: usize) -> f64 {
 
 /// A lattice of at most `count` ≥ 1 points, with no rims yet, whose cells are about round when the
 /// sides are `scales` long. Each axis has at least `least` levels if the count allows that.
-pub fn share(scales: &[f64], count: &Integer, least: u32, may_be_uneven: bool) -> Lattice {
+pub fn share(scales: &[f64], count: &Integer, least: u32, may_stagger: bool) -> Lattice {
     let blank = Levels {
         count: 1.into(),
         rim: Vec::new(),
-        is_staggered: scales.len() > 1,
+        is_staggered: may_stagger && scales.len() > 1,
         start: Rational::new(),
         tick: Rational::new(),
     };
     let mut lattice = Lattice { axes: vec![blank; scales.len()] };
     loop {
-        fill(&mut lattice, scales, count, least);
+        fill(&mut lattice, scales, count, least, &vec![false; scales.len()]);
         let staggered = || (0..scales.len()).filter(|&axis| lattice.axes[axis].is_staggered);
         let is_alone = staggered().count() == 1;
         let thinnest = staggered().min_by(|&a, &b| scales[a].total_cmp(&scales[b]));
@@ -42,13 +44,18 @@ pub fn share(scales: &[f64], count: &Integer, least: u32, may_be_uneven: bool) -
             _ => break,
         }
     }
+    // One more level on a thin axis may be out of reach while the long ones can still grow.
+    let is_thin: Vec<bool> = lattice.axes.iter().map(|levels| levels.count < 24).collect();
+    if is_thin.contains(&true) && is_thin.contains(&false) {
+        fill(&mut lattice, scales, count, least, &is_thin);
+    }
     // What is left over goes to single axes, the coarsest first.
     let gap = |lattice: &Lattice, axis: usize| {
         scales[axis] / aspect(lattice, axis) / lattice.axes[axis].count.to_f64()
     };
     let mut order: Vec<usize> = (0..scales.len()).collect();
     order.sort_by(|&a, &b| gap(&lattice, b).total_cmp(&gap(&lattice, a)));
-    for axis in order.into_iter().filter(|_| may_be_uneven) {
+    for axis in order {
         let mut larger = lattice.clone();
         larger.axes[axis].count += 1 + u32::from(lattice.axes[axis].is_staggered);
         if larger.count() <= *count && (larger.axes[axis].count < 60 || scales.len() == 1) {
@@ -58,10 +65,10 @@ pub fn share(scales: &[f64], count: &Integer, least: u32, may_be_uneven: bool) -
     lattice
 }
 
-/// Sets the counts for the finest common gap that `count` allows.
-fn fill(lattice: &mut Lattice, scales: &[f64], count: &Integer, least: u32) {
+/// Sets the counts that are not held for the finest common gap that `count` allows.
+fn fill(lattice: &mut Lattice, scales: &[f64], count: &Integer, least: u32, is_held: &[bool]) {
     let mut fits = |log_density: f64| {
-        for (axis, scale) in scales.iter().enumerate() {
+        for (axis, scale) in scales.iter().enumerate().filter(|(axis, _)| !is_held[*axis]) {
             let gaps = Float::with_val(64, log_density).exp2() * scale / aspect(lattice, axis);
             let levels = &mut lattice.axes[axis];
             let floor = if log_density < -900.0 { 1 } else { least };

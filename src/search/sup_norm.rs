@@ -2,6 +2,7 @@
 
 use super::Budget;
 use super::design::optimised_design;
+use super::local::{MOST_EVALUATIONS, SMOOTH, bound_locally, derivatives};
 use super::measure::{nodes, optimised_roots};
 use super::resolution::Resolution;
 use super::survey::Survey;
@@ -14,8 +15,10 @@ use crate::rules::{DesignCover, Fact, NodeMatrix, Value};
 /// The most points for which dense matrices are used at the default effort.
 const MOST_POINTS: f64 = 1000.0;
 
-/// The most points of one cover, which bounds its memory.
-const MOST_EVALUATIONS: usize = 1 << 22;
+/// Past this many points, a kernel of low smoothness is served as well by local stencils.
+const MANY_POINTS: usize = 500;
+/// For a kernel of finite smoothness, a survey of this many points tells enough about any more.
+const MOST_SURVEYED: usize = 250;
 
 /// A smaller variance of the noise is lost in binary64, and the search takes the samples as exact.
 const LEAST_RIDGE: f64 = 1e-10;
@@ -100,8 +103,23 @@ pub fn bound_points(
     goal: Option<f64>,
     budget: &Budget,
 ) -> Option<Fact> {
-    is_in_reach(problem, design.len() / 4, budget)
-        .then(|| cover_design(problem, design.clone(), 0, goal, budget))?
+    let densely = |share: usize| {
+        is_in_reach(problem, design.len() / share, budget)
+            .then(|| cover_design(problem, design.clone(), 0, goal, budget))?
+    };
+    let is_many = design.len() > MANY_POINTS && problem.noise().is_exact();
+    let Some(local) = is_many.then(|| bound_locally(problem, design, goal, budget)).flatten()
+    else {
+        return densely(4);
+    };
+    if problem.dimension() <= 3 && derivatives(&*problem.unit_kernel(BINARY64)?) < 4 {
+        return Some(local);
+    }
+    let size = |fact: &Fact| match fact.value() {
+        Value::Number(value) => value.to_f64(),
+        _ => f64::INFINITY,
+    };
+    densely(2).into_iter().chain([local]).min_by(|a, b| size(a).total_cmp(&size(b)))
 }
 
 fn cover_design(
@@ -129,9 +147,13 @@ fn cover_design(
 
 /// A lower bound on width(`count`), by the eigenvalue tail.
 pub fn bound_width(problem: &Problem, count: usize, budget: &Budget) -> Option<Fact> {
-    let survey =
-        is_in_reach(problem, count, budget).then(|| Survey::new(problem, count, budget))??;
-    let level = survey.level(survey.greedy_error);
+    let kernel = is_in_reach(problem, count, budget).then(|| problem.unit_kernel(BINARY64))??;
+    let derivatives = derivatives(&*kernel);
+    let surveyed = if derivatives < SMOOTH { count.min(MOST_SURVEYED) } else { count };
+    let survey = Survey::new(problem, surveyed, budget)?;
+    let rate = (f64::from(derivatives) + 0.5) / problem.dimension() as f64;
+    let fall = ((surveyed + 1) as f64 / (count + 1) as f64).powf(rate);
+    let level = survey.level(survey.greedy_error * fall);
     let attempt = |level: Option<i32>| {
         let matrix =
             NodeMatrix::new(problem, nodes(&survey, count, level, budget)?, budget).ok()?;

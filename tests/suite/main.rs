@@ -14,6 +14,7 @@ mod matrices;
 mod program;
 mod random_problem;
 mod rates;
+mod scale;
 mod sizing;
 mod sup_norm;
 mod table;

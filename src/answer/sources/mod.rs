@@ -48,6 +48,7 @@ pub(super) const SOURCES: &[(Cost, Source)] = &[
     (Cost::Costly, noise::design),
     (Cost::Costly, neurons::greedy),
     (Cost::Costly, neurons::shapes),
+    (Cost::Cheap, lattice::pieces),
     (Cost::Costly, lattice::find),
     (Cost::Cheap, mean_square::spectral_density),
     (Cost::Costly, mean_square::operator),

@@ -1,9 +1,35 @@
 //! Optimised designs and measures, for the sup norm.
 
 use super::Request;
+use crate::number::BINARY64;
 use crate::problem::{Norm, Quantity, Samples};
-use crate::rules::{Fact, Side};
-use crate::search::{bound_design, bound_points, bound_width};
+use crate::rules::{Fact, Side, SpectralTail, Step};
+use crate::search::{SMOOTH, bound_design, bound_points, bound_width, derivatives};
+
+/// Whether what a dense search gains at the boundary is worth its cost, which grows with the count.
+/// Lattices and the spectral tail lose about ν over the number of points along an axis there.
+fn boundary_matters(request: &Request, count: f64, price: f64) -> bool {
+    let kernel = request.problem.unit_kernel(BINARY64);
+    let derivatives = kernel.map_or(SMOOTH, |kernel| derivatives(&*kernel));
+    let along = count.powf((request.problem.dimension() as f64).recip());
+    count <= 100.0
+        || derivatives == SMOOTH
+        || (f64::from(derivatives) + 0.5) / along * request.budget.effort() > price * count
+}
+
+fn rests_on(fact: &Fact, is_rule: fn(&Step) -> bool) -> bool {
+    is_rule(fact.step()) || fact.premises().iter().any(|premise| rests_on(premise, is_rule))
+}
+
+fn may_beat_the_lattice(request: &Request, count: f64) -> bool {
+    !rests_on(request.best, |step| matches!(step, Step::LatticeCover(_)))
+        || boundary_matters(request, count, 1e-3)
+}
+
+fn may_beat_the_spectral_tail(request: &Request, count: f64) -> bool {
+    let has_tail = || request.derive(SpectralTail { count: 1.into() }, Vec::new()).is_some();
+    boundary_matters(request, count, 2.5e-4) || !has_tail()
+}
 
 /// e2 from above, by a design that is searched for or given.
 pub(super) fn design(request: &Request) -> Vec<Fact> {
@@ -18,6 +44,7 @@ pub(super) fn design(request: &Request) -> Vec<Fact> {
         _ => request
             .e2(Side::Upper)
             .filter(|_| problem.noise().is_exact())
+            .filter(|count| may_beat_the_lattice(request, count.to_f64()))
             .and_then(|count| bound_design(problem, count.to_usize()?, goal, budget)),
     };
     fact.into_iter().collect()
@@ -27,6 +54,7 @@ pub(super) fn design(request: &Request) -> Vec<Fact> {
 pub(super) fn eigenvalue_tail(request: &Request) -> Vec<Fact> {
     let count = request.width(Side::Lower).filter(|_| request.problem.norm() == Norm::Sup);
     count
+        .filter(|count| may_beat_the_spectral_tail(request, count.to_f64()))
         .and_then(|count| bound_width(request.problem, count.to_usize()?, request.budget))
         .into_iter()
         .collect()

@@ -16,6 +16,8 @@ use crate::rules::PowerFunction;
 
 /// The most entries of the Gram matrices that are kept between batches.
 const MOST_KEPT: usize = 1 << 22;
+/// The most points of a stencil.
+pub const MOST_NEIGHBOURS: usize = 2000;
 /// The most blocks, as a power of two.
 const MOST_LEVELS: usize = 20;
 
@@ -47,6 +49,35 @@ impl Blocks {
             let index = (coordinate(axis) * f64::from(1 << self.depth(axis))) as usize;
             block << self.levels[axis] | index.min((1 << self.levels[axis]) - 1)
         })
+    }
+
+    /// For each block, the rows that lie in it.
+    pub fn sort(&self, points: MatRef<f64>) -> Vec<Vec<usize>> {
+        let mut homes = vec![Vec::new(); self.count()];
+        (0..points.nrows()).for_each(|i| homes[self.of(|axis| points[(i, axis)])].push(i));
+        homes
+    }
+
+    /// The rows in a box of blocks around this one that holds about three times `count`, if any does.
+    /// A crowded block gives only some of its rows.
+    pub fn around(&self, block: usize, homes: &[Vec<usize>], count: usize) -> Vec<usize> {
+        let mut reach = 1;
+        loop {
+            let (mut near, mut shift) = (vec![0], 0);
+            for &level in &self.levels {
+                let (index, last) = ((block >> shift) % (1 << level), (1 << level) - 1);
+                let line = index.saturating_sub(reach)..=last.min(index + reach);
+                near = line.flat_map(|i| near.iter().map(move |near| near | i << shift)).collect();
+                shift += level;
+            }
+            let some =
+                |&near: &usize| homes[near].iter().step_by(2 * homes[near].len() / (count + 1) + 1);
+            let rows: Vec<usize> = near.iter().flat_map(some).copied().collect();
+            if rows.len() >= 3 * count || near.len() == homes.len() {
+                return rows;
+            }
+            reach += 1 + reach / 3;
+        }
     }
 
     /// Both ends of each side of a block, exactly.

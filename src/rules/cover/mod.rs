@@ -16,7 +16,8 @@ pub use cell::{Cell, MOST_AXES, Partition};
 pub use chords::Chords;
 pub(super) use differences::{chord_losses, squared_difference};
 pub use fixed_weights::FixedWeights;
-pub(super) use local::{Blocks, Stencils, WithinBlocks, nearest};
+pub(crate) use local::nearest;
+pub(super) use local::{Blocks, MOST_NEIGHBOURS, Stencils, WithinBlocks};
 pub(super) use windows::{Loss, Windows};
 
 use crate::approx::Budget;

@@ -1,0 +1,119 @@
+//! Piecewise polynomial interpolation on a product grid: bounds that cost nothing, for any count.
+//!
+//! The nodes are irrational, so the samples are taken at decimals within η of them on each axis. That
+//! changes each value by at most the kernel's increments over η, which both rules add.
+
+mod chebyshev;
+mod gauss;
+
+pub use chebyshev::ChebyshevPieces;
+pub use gauss::GaussPieces;
+
+use rug::ops::Pow;
+use rug::{Integer, Rational};
+
+use super::Refusal;
+use super::fact::require;
+use crate::expr::Real;
+use crate::kernel::UnitKernel;
+use crate::number::Ball;
+use crate::problem::{Axis, Domain, PointStream, Problem};
+
+/// The most nodes of a cell.
+pub const MOST_NODES: u32 = 1000;
+/// The most digits of a coordinate.
+pub const MOST_DIGITS: u32 = 15_000;
+
+/// Equal cells of one axis, with the same nodes in each.
+#[derive(Clone, Debug)]
+pub struct Cut {
+    /// The number of cells.
+    pub cells: Integer,
+    /// The number of nodes in a cell.
+    pub nodes: u32,
+}
+
+/// A product grid.
+#[derive(Clone, Debug)]
+pub struct Pieces {
+    /// The cells of each axis.
+    pub cuts: Vec<Cut>,
+    /// Each coordinate is within η = 10^−this sides of its node.
+    pub digits: u32,
+}
+
+impl Pieces {
+    fn check(&self, problem: &Problem) -> Result<(), Refusal> {
+        let is_sound = |cut: &Cut| cut.cells > 0 && (1..=MOST_NODES).contains(&cut.nodes);
+        require(problem.noise().is_exact(), "exact samples")?;
+        require(self.cuts.len() == problem.dimension(), "cells on each axis")?;
+        require(self.cuts.iter().all(is_sound), "nodes within the limit")?;
+        require((1..=MOST_DIGITS).contains(&self.digits), "digits within the limit")
+    }
+
+    /// Bounds ‖K_x − K_z‖ between a sample point and its node.
+    fn displacement(&self, kernel: &dyn UnitKernel) -> Ball {
+        let bits = kernel.amplitude().bits();
+        let slack = Ball::new(10, bits).powi(-i64::from(self.digits));
+        (0..self.cuts.len())
+            .fold(Ball::new(0, bits), |sum, axis| sum + kernel.increment(axis, &slack))
+    }
+
+    /// The points, given each axis's number of coordinates and the nodes in [0, 1] that its cells repeat,
+    /// at a precision. There are none if they are too many to number.
+    fn points(
+        &self,
+        domain: &Domain,
+        count: fn(&Cut) -> Integer,
+        nodes: impl Fn(&Cut, u32) -> Option<Vec<Ball>>,
+    ) -> Option<PointStream> {
+        let total = self.cuts.iter().map(count).product::<Integer>().to_usize()?;
+        let bits = 4 * self.digits + 64;
+        let line = |(cut, axis): (&Cut, &Axis)| {
+            Some((
+                count(cut).to_usize()?,
+                cut.cells.clone(),
+                nodes(cut, bits)?,
+                Ruler::new(axis, self.digits)?,
+            ))
+        };
+        let lines: Vec<_> = self.cuts.iter().zip(domain.axes()).map(line).collect::<Option<_>>()?;
+        Some(PointStream::new(
+            total as u64,
+            (0..total).map(move |mut number| {
+                let coordinate =
+                    |(count, cells, nodes, ruler): &(usize, Integer, Vec<Ball>, Ruler)| {
+                        let index = number % count;
+                        number /= count;
+                        let place =
+                            &nodes[index % nodes.len()] + Ball::new(index / nodes.len(), bits);
+                        ruler.mark(&(place / Ball::new(cells, bits)))
+                    };
+                lines.iter().map(coordinate).collect()
+            }),
+        ))
+    }
+}
+
+/// The multiples of a power of ten that lie on an axis. It is at most η/3 sides.
+struct Ruler {
+    step: Rational,
+    first: Integer,
+    steps: Integer,
+}
+
+impl Ruler {
+    fn new(axis: &Axis, digits: u32) -> Option<Ruler> {
+        let exponent = (axis.side().enclose(64) / 4.0).ln().to_f64() / std::f64::consts::LN_10;
+        let step = Rational::from(10).pow(exponent.floor() as i32 - digits as i32);
+        let per_step = Real::from(step.clone().recip());
+        let first = (axis.lower() * &per_step).ceil()?;
+        Some(Ruler { steps: (axis.upper() * &per_step).floor()? - &first, step, first })
+    }
+
+    /// The mark that is within two steps of this fraction of the axis.
+    fn mark(&self, fraction: &Ball) -> Rational {
+        let steps = (fraction.middle() * &self.steps).to_integer().unwrap_or_default();
+        self.step.clone() * (steps.clamp(&Integer::ZERO, &self.steps) + &self.first)
+    }
+}
