@@ -120,7 +120,10 @@ impl<'a> Search<'a> {
     ) -> Option<Fact> {
         let effort = self.budget.effort();
         let evaluations = ((all * effort / each) as usize).min(MOST_EVALUATIONS);
-        let tolerance = [0.002, 0.005, 0.015][self.metric.len().min(3) - 1] / effort.sqrt();
+        // Chords close in slowly on a rough power law.
+        let is_slow = self.derivatives == 0 && matches!(witness.gauge, Gauge::PowerLaw { .. });
+        let tolerance = [0.002, 0.005, 0.015][self.metric.len().min(3) - 1];
+        let tolerance = if is_slow { 0.03 } else { tolerance } / effort.sqrt();
         let fact =
             witness.refine(self.problem, Refinement { tolerance, goal, evaluations }, self.budget);
         fact.ok()

@@ -75,9 +75,9 @@ fn a_lattice_is_bounded_tightly_as_it_is_printed() {
 #[test]
 fn a_power_law_lies_above_each_family() {
     for (kernel, slack) in [
-        ("brownian", 1.02),
-        ("bridge", 1.02),
-        ("ou(length = 2)", 1.02),
+        ("brownian", 1.05),
+        ("bridge", 1.05),
+        ("ou(length = 2)", 1.05),
         ("matern(nu = 1, length = 0.5)", 1.1),
         ("matern(nu = 1.3, length = 0.5)", 1.1),
         ("matern(nu = 2, length = 0.2)", 1.1),
