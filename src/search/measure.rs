@@ -21,7 +21,7 @@ pub fn nodes(survey: &Survey, count: usize, level: Option<i32>, budget: &Budget)
     // About the nanoseconds for a pair of nodes: a product in each round, and the entry itself.
     let entry = level.map_or(10.0, |level| 60.0 * wide_cost(2 * level.unsigned_abs()));
     let pair = (1.5 * k / copies + entry) / copies;
-    let seconds = if level.is_some() { 3.0 } else { 0.4 * (k / 100.0).clamp(1.0, 4.0) };
+    let seconds = if level.is_some() { 3.0 } else { 0.4 * (k / 100.0).clamp(1.0, 2.5) };
     let total =
         (wanted * budget.effort().sqrt()).min((seconds * 1e9 * budget.effort() / pair).sqrt());
     if total < 1.3 * k {

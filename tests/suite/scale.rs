@@ -78,6 +78,8 @@ fn a_power_law_lies_above_each_family() {
         ("brownian", 1.05),
         ("bridge", 1.05),
         ("ou(length = 2)", 1.05),
+        ("anchored(s = 2)", 1.05),
+        ("sobolev(s = 2)", 1.05),
         ("matern(nu = 1, length = 0.5)", 1.1),
         ("matern(nu = 1.3, length = 0.5)", 1.1),
         ("matern(nu = 2, length = 0.2)", 1.1),

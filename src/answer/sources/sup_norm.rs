@@ -22,13 +22,15 @@ fn rests_on(fact: &Fact, is_rule: fn(&Step) -> bool) -> bool {
 }
 
 fn may_beat_the_lattice(request: &Request, count: f64) -> bool {
+    // With many axes, a lattice of this size is nearly all boundary.
+    let price = if request.problem.dimension() <= 3 { 1.6e-3 } else { 4e-4 };
     !rests_on(request.best, |step| matches!(step, Step::LatticeCover(_)))
-        || boundary_matters(request, count, 1e-3)
+        || boundary_matters(request, count, price)
 }
 
 fn may_beat_the_spectral_tail(request: &Request, count: f64) -> bool {
     let has_tail = || request.derive(SpectralTail { count: 1.into() }, Vec::new()).is_some();
-    boundary_matters(request, count, 2.5e-4) || !has_tail()
+    boundary_matters(request, count, 4e-4) || !has_tail()
 }
 
 /// e2 from above, by a design that is searched for or given.

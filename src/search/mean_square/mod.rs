@@ -8,6 +8,8 @@ mod zeros;
 use rug::Integer;
 
 use super::Budget;
+use super::{SMOOTH, derivatives};
+use crate::number::BINARY64;
 use crate::problem::{Design, Problem};
 use crate::rules::{Fact, OperatorDesign, OperatorWidth, Side};
 use refine::{Job, Task};
@@ -24,6 +26,12 @@ pub fn bound_l2_width(
     goal: Option<f64>,
     budget: &Budget,
 ) -> Vec<Fact> {
+    // On a line, no mesh within reach resolves so late an eigenvalue of a kernel of finite smoothness.
+    let smoothness = || problem.unit_kernel(BINARY64).map_or(0, |kernel| derivatives(&*kernel));
+    let is_late = problem.dimension() == 1 && count.to_f64() > 4.0 * MOST_POINTS * budget.effort();
+    if is_late && (1..SMOOTH).contains(&smoothness()) {
+        return Vec::new();
+    }
     let prove = |mesh, side| {
         OperatorWidth { count: count.clone(), mesh, side }.bracket(problem, budget).ok()
     };
