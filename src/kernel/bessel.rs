@@ -58,6 +58,11 @@ impl Bessel {
         let drift = (&near - nu).abs() * (nu.hull(&near).recip() + 1.0);
         Bessel { nu: nu.clone(), expansion: Expansion::new(Residues(near), nu.bits()), drift }
     }
+
+    /// Whether ν is known well enough for a table.
+    pub fn is_sharp(&self) -> bool {
+        self.drift.upper_f64() < 1e-19
+    }
 }
 
 /// Bounds tⁿ|g⁽ⁿ⁾(t)| = E (z/G)ⁿ exp(−z/G) for the profile g of t = r². Over tⁿ, the bound decreases.

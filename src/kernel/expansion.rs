@@ -77,7 +77,13 @@ impl Level {
                 sum *= &ratio;
                 sum += coefficient;
             }
-            total += sum * Float::with_val(self.precision, z.pow(lead));
+            // A root is far cheaper than a general power.
+            total += if *lead > 0 && lead.clone().fract() == 0.5 {
+                sum * Float::with_val(self.precision, z.pow(&lead.clone().floor()))
+                    * Float::with_val(self.precision, z.sqrt_ref())
+            } else {
+                sum * Float::with_val(self.precision, z.pow(lead))
+            };
         }
         Ball::new(&total, self.precision).widen(&self.error)
     }
@@ -164,7 +170,16 @@ pub fn sin_pi(x: &Ball) -> Ball {
     (x * Ball::pi(x.bits())).sin()
 }
 
+/// 1/Γ(x) on either side of 0.
+pub fn reciprocal_gamma(x: &Ball) -> Ball {
+    if x.is_positive() {
+        x.gamma().recip()
+    } else {
+        sin_pi(x) * (1.0 - x).gamma() / Ball::pi(x.bits())
+    }
+}
+
 /// Γ(x) on either side of 0.
 pub fn signed_gamma(x: &Ball) -> Ball {
-    if x.is_positive() { x.gamma() } else { Ball::pi(x.bits()) / (sin_pi(x) * (1.0 - x).gamma()) }
+    reciprocal_gamma(x).recip()
 }

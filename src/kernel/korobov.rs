@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use faer::{MatMut, MatRef};
+use faer::{Mat, MatMut, MatRef};
 use rug::Float;
 use rug::float::Round;
 
@@ -13,6 +13,9 @@ use super::table::{Smooth, TABLE_ERROR, Table};
 use super::unit::{least, smooth_chord};
 use super::{Separation, UnitKernel};
 use crate::number::{Ball, ROUNDOFF, UNDERFLOW, column, column_mut, simd};
+
+/// ½ would start a piece of the table of its own.
+const LARGEST_GAP: f64 = 0.5f64.next_down();
 
 /// Riemann's ζ at a point, or on a ball above 1, where it decreases.
 fn zeta(x: &Ball) -> Ball {
@@ -151,12 +154,26 @@ impl Smooth for Periodic {
 pub struct Korobov {
     table: Arc<Table<Periodic>>,
     side: Ball,
+    rounded: f64,
 }
 
 impl Korobov {
     /// The kernel on an interval of length `side`.
     pub fn new(table: Arc<Table<Periodic>>, side: Ball) -> Korobov {
-        Korobov { table, side }
+        Korobov { table, rounded: side.to_f64().min(1e100), side }
+    }
+
+    /// Writes y − x in periods, less the nearest whole number.
+    fn fill_gaps(&self, x: &[f64], y: f64, out: &mut [f64]) {
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                for (out, x) in out.iter_mut().zip(x) {
+                    let gap = (y - x) * self.rounded;
+                    *out = gap - gap.round_ties_even();
+                }
+            },
+        );
     }
 
     /// The angle of the first wave over a width.
@@ -179,19 +196,10 @@ impl UnitKernel for Korobov {
     }
 
     fn fill(&self, x: MatRef<f64>, y: MatRef<f64>, mut out: MatMut<f64>) {
-        let side = self.side.to_f64().min(1e100);
         for (j, &y) in y.col(0).iter().enumerate() {
             let out = column_mut(&mut out, j);
-            simd::vectorised(
-                #[inline(always)]
-                || {
-                    for (out, &x) in out.iter_mut().zip(column(x, 0)) {
-                        let gap = (x - y) * side;
-                        // ½ would start a piece of its own.
-                        *out = (gap - gap.round_ties_even()).abs().min(0.5f64.next_down());
-                    }
-                },
-            );
+            self.fill_gaps(column(x, 0), y, out);
+            out.iter_mut().for_each(|gap| *gap = gap.abs().min(LARGEST_GAP));
             self.table.fill(out);
         }
     }
@@ -246,6 +254,20 @@ impl UnitKernel for Korobov {
     }
 
     fn scale(&self, _axis: usize) -> f64 {
-        (self.side.to_f64() * 5.0).clamp(1e-100, 1e100)
+        (self.rounded * 5.0).max(1e-100)
+    }
+
+    fn gradient(&self, x: MatRef<f64>, y: MatRef<f64>, c: MatRef<f64>) -> Mat<f64> {
+        let (mut gaps, mut slopes) = (vec![0.0; x.nrows()], vec![0.0; x.nrows()]);
+        Mat::from_fn(y.nrows(), 1, |j, _| {
+            self.fill_gaps(column(x, 0), y[(j, 0)], &mut gaps);
+            slopes
+                .iter_mut()
+                .zip(&gaps)
+                .for_each(|(slope, gap)| *slope = gap.abs().min(LARGEST_GAP));
+            self.table.fill_slopes(self.rounded, &mut slopes);
+            slopes.iter_mut().zip(&gaps).for_each(|(slope, gap)| *slope *= gap.signum());
+            simd::dot(&slopes, column(c, j))
+        })
     }
 }

@@ -65,6 +65,7 @@ impl Profile for Matern {
     fn fill_error(&self, relative: f64) -> f64 {
         match &self.form {
             Form::Closed(closed) => closed.fill_error(relative),
+            Form::Tabulated(table) if !table.function().is_sharp() => f64::INFINITY,
             Form::Tabulated(_) => tabulated_error(self, &Ball::new(SENSITIVITY, 64), relative),
         }
     }

@@ -240,3 +240,14 @@ impl<P: Profile> UnitKernel for Radial<P> {
         gradient
     }
 }
+
+/// Checks that a vector function of r² gives the same bits without vector instructions.
+#[cfg(test)]
+pub fn assert_same_in_scalars(function: &impl simd::LaneFunction) {
+    let squares: Vec<f64> = (0..99).map(|i| (f64::from(i) / 71.0).powi(5)).collect();
+    let mut values = squares.clone();
+    simd::map(function, &mut values);
+    for (square, value) in squares.into_iter().zip(values) {
+        assert_eq!(function.apply(pulp::Scalar::new(), square), value);
+    }
+}

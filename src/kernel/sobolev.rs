@@ -4,7 +4,9 @@
 //! So in z = r²/4 the profile has the Mellin transform Γ(u)Γ(h)/Γ(h − u) · sin πa/sin(π(h − u)/s).
 //! Its residues on the left give a convergent series, and those on the right an asymptotic one.
 
-use super::expansion::{Expansion, PowerSum, Strand, off_the_poles, signed_gamma, sin_pi};
+use super::expansion::{
+    Expansion, PowerSum, Strand, off_the_poles, reciprocal_gamma, signed_gamma, sin_pi,
+};
 use super::radial::{Profile, tabulated_error};
 use super::spectrum::{PowerLaw, beta_tail};
 use super::table::{Smooth, Table};
@@ -77,7 +79,7 @@ impl Spectrum {
     /// The residue at u = h − ks, for k ≠ 0.
     fn residue(&self, k: f64) -> Ball {
         let (power, sign) = (&self.s * k, if k % 2.0 == 0.0 { -1.0 } else { 1.0 });
-        signed_gamma(&(&self.half - &power)) / (signed_gamma(&power) * self.mass()) * sign
+        signed_gamma(&(&self.half - &power)) * reciprocal_gamma(&power) / self.mass() * sign
     }
 }
 
@@ -156,7 +158,9 @@ pub struct Sobolev(Table<Values>);
 impl Sobolev {
     /// The profile at the precision of s.
     pub fn new(s: Ball, dimension: usize) -> Sobolev {
-        let (bits, near) = (s.bits(), off_the_poles(&s));
+        // For a whole s in an odd dimension no two poles meet, and the powers are cheap.
+        let is_plain = dimension % 2 == 1 && s.lower() == s.upper() && s.lower().is_integer();
+        let (bits, near) = (s.bits(), if is_plain { s.clone() } else { off_the_poles(&s) });
         let half = Ball::new(dimension, bits) / 2.0;
         // The density changes with s at a mean rate of at most 4 E|ln ‖ω‖| ≤ 6s/(hν).
         let between = s.hull(&near);

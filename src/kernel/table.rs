@@ -10,10 +10,10 @@ use rug::Float;
 
 use crate::number::{Ball, ROUNDOFF, simd};
 
-/// The error of a table, as a multiple of the larger of 1 and the function's size.
+/// The error of a table, as a multiple of the larger of 1 and the function's size on the piece.
 ///
-/// In roundoffs, the interpolation costs ½, the values at the nodes 3/32, and the coefficients and
-/// Horner's rule Σ (k + 2)|cₖ| ≤ 3.2.
+/// In roundoffs, the interpolation costs ½ and the values at the nodes 3/32. The coefficients and their
+/// sum cost 2|c₀| + Σ (k + 3)|cₖ| ≤ 3.2.
 pub const TABLE_ERROR: f64 = 4.0 * ROUNDOFF;
 
 /// The coefficients of a piece.
@@ -82,7 +82,19 @@ impl<F: Smooth> Table<F> {
         self.map(
             arguments,
             #[inline(always)]
-            |c, x, _| c[..ORDER - 1].iter().rev().fold(c[ORDER - 1], |sum, c| sum.mul_add(x, *c)),
+            |c, x, _| {
+                // Two chains in x² halve the latency. Written out, they keep their fused instructions.
+                let y = x * x;
+                let odd = c[11]
+                    .mul_add(y, c[9])
+                    .mul_add(y, c[7])
+                    .mul_add(y, c[5])
+                    .mul_add(y, c[3])
+                    .mul_add(y, c[1]);
+                let even =
+                    c[10].mul_add(y, c[8]).mul_add(y, c[6]).mul_add(y, c[4]).mul_add(y, c[2]);
+                even.mul_add(x, odd).mul_add(x, c[0])
+            },
         );
     }
 
@@ -92,8 +104,13 @@ impl<F: Smooth> Table<F> {
             arguments,
             #[inline(always)]
             |c, x, stretch| {
-                let step = |sum: f64, k: usize| sum.mul_add(x, c[k] * k as f64);
-                (1..ORDER - 3).rev().fold(0.0, step) * stretch * factor
+                let high = (7.0 * c[7])
+                    .mul_add(x, 6.0 * c[6])
+                    .mul_add(x, 5.0 * c[5])
+                    .mul_add(x, 4.0 * c[4]);
+                high.mul_add(x, 3.0 * c[3]).mul_add(x, 2.0 * c[2]).mul_add(x, c[1])
+                    * stretch
+                    * factor
             },
         );
     }
@@ -140,6 +157,10 @@ impl<F: Smooth> Table<F> {
         let term =
             self.function.taylor_term(&range.with_bits(64), &Ball::new(half, 64), ORDER as u32);
         let excess = term.upper_f64() / (1000.0 * ROUNDOFF);
+        if !term.is_known() && !self.function.value(&exact(start)).is_known() {
+            // The piece starts past the end of the function's domain.
+            return Piece::constant(f64::NAN);
+        }
         if excess > 1.0 || !half.is_normal() {
             // Each halving gains a factor of 2^ORDER.
             let halvings = ((excess.max(1.0).to_bits() >> 52) as u32 - 1023) / ORDER as u32 + 1;
@@ -151,7 +172,7 @@ impl<F: Smooth> Table<F> {
         }
         let coefficients =
             interpolate(values.map(|value| Float::with_val(FIT_BITS, value.middle())));
-        let rounding: f64 = (1..ORDER).map(|k| (k + 2) as f64 * coefficients[k].abs()).sum();
+        let rounding: f64 = (1..ORDER).map(|k| (k + 3) as f64 * coefficients[k].abs()).sum();
         if rounding > 1.19 * coefficients[0].abs().max(1.0) {
             return Piece::split(shift, 1);
         }

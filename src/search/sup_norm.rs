@@ -5,7 +5,7 @@ use super::design::optimised_design;
 use super::local::{MOST_EVALUATIONS, SMOOTH, bound_locally, derivatives};
 use super::measure::{nodes, optimised_roots};
 use super::resolution::Resolution;
-use super::survey::Survey;
+use super::survey::{Survey, exhausting_design};
 use super::working::{Working, noise_level};
 use crate::number::{BINARY64, Ball};
 use crate::problem::{Design, Noise, Problem};
@@ -75,7 +75,13 @@ fn propose(
         .then(|| given.in_unit_cube(problem.domain(), BINARY64))?;
     let variance = noise_level(problem)?.powi(2);
     let ridge = if variance < LEAST_RIDGE { 0.0 } else { variance.min(1e3) };
-    let survey = Survey::beyond(problem, held.rounded(), count, ridge, budget)?;
+    let Some(survey) = Survey::beyond(problem, held.rounded(), count, ridge, budget) else {
+        if problem.kernel().formulas().is_empty() || !given.is_empty() {
+            return None;
+        }
+        let points = exhausting_design(problem, count, budget)?;
+        return Some((Design::near(problem.domain(), points.as_ref(), 6)?, -18, false));
+    };
     let proposal = optimised_design(&survey, budget);
     let new = Design::near(problem.domain(), proposal.points.as_ref(), 6)?;
     let is_useless = survey.exponent == 0 && proposal.error > 0.998;

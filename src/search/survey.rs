@@ -73,6 +73,15 @@ fn candidates(resolution: &Resolution, count: usize, seed: u64) -> Mat<f64> {
     select(&grid, &order)
 }
 
+/// The points, at most `count`, after which binary64 sees no error left, if there are so few. A formula
+/// may have a finite rank, and then there is no landscape to survey.
+pub fn exhausting_design(problem: &Problem, count: usize, budget: &Budget) -> Option<Mat<f64>> {
+    let kernel = problem.unit_kernel(BINARY64).filter(|kernel| kernel.fill_error() < 1e-10)?;
+    let candidates = candidates(&Resolution::new(&*kernel, count), count, budget.seed());
+    let (design, error) = greedy(&kernel, &candidates, count);
+    (error < 1e-6).then_some(design)
+}
+
 impl Survey {
     /// There is none if the kernel has no numerical form, or the error needs more work than is allowed.
     pub fn new(problem: &Problem, count: usize, budget: &Budget) -> Option<Survey> {

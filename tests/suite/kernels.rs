@@ -6,6 +6,8 @@ use rbf_bounds::language::{Spec, parse_expression};
 use rbf_bounds::number::Ball;
 use rbf_bounds::problem::Problem;
 
+use crate::answers::ends;
+
 pub fn problem(kernel: &str, domain: &str) -> Result<Problem, String> {
     let is_space = ["sobolev", "anchored", "korobov"].iter().any(|name| kernel.starts_with(name));
     let keyword = if is_space && !kernel.contains('*') { "space" } else { "kernel" };
@@ -28,7 +30,7 @@ fn values_agree_with_mpmath() {
         ("matern(nu = 1000, length = 1e-9)", "[0, 3]", "0"),
         ("sobolev(s = 10)", "[0, 0.7]^3", "0.0166270543411557439377750175812"),
         ("sobolev(s = 10)", "[0, 30]^3", "-0.00000048300021063036776907087792008"),
-        ("sobolev(s = 12)", "[0, 3000]", "0"),
+        ("sobolev(s = 12)", "[0, 9000]", "0"),
         ("sobolev(s = 2)", "[0, 0.5]^2", "0.106885546464302680879537146107"),
         ("sobolev(s = 2)", "[0, 1]", "0.245779160428953595246547552928"),
         ("sobolev(s = 3)", "[0, 2]^4", "0.00280480331848612540697219623586"),
@@ -102,6 +104,30 @@ fn formulas_that_are_no_kernels_are_refused_with_the_reason() {
         assert!(error.contains(reason), "{function}: {error}");
     }
     assert!(problem("sobolev(s = 20)", "[0, 2000]").unwrap_err().contains("limit"));
+}
+
+#[test]
+fn every_family_gets_a_tight_bracket() {
+    for text in [
+        "kernel matern(nu = 1, length = 0.3); e2(8)",
+        "domain [0, 1]^2; kernel imq(length = 0.5) + gaussian; e2(8)",
+        "domain [0, 1]^2; kernel wendland(order = 1) * exponential; e2(8)",
+        "domain [0, 1]^3; space sobolev(s = 10); radius 15; k(0.1)",
+        "space anchored(s = 2); e2(8)",
+        "space korobov(alpha = 2); e2(8)",
+        "function g(r) = 1/(1 + r^2); kernel formula(g); e2(8)",
+    ] {
+        let [lower, upper] = ends(text)[0];
+        assert!(lower > 0.0 && upper < 2.5 * lower, "{text}: {lower} to {upper}");
+    }
+}
+
+#[test]
+fn a_formula_has_the_errors_of_the_kernel_that_it_spells() {
+    let [lower, upper] = ends("function g(x, y) = min(x, y); kernel formula(g); e2(6)")[0];
+    assert!(lower <= 0.2 && (0.2..0.21).contains(&upper), "{lower} to {upper}");
+    let [lower, upper] = ends("function g(x, y) = 1 + x*y; kernel formula(g); e2(2)")[0];
+    assert!(lower == 0.0 && upper < 1e-6, "{lower} to {upper}");
 }
 
 /// Taylor's theorem, with the last coefficient taken on the whole step, encloses the value.

@@ -116,7 +116,16 @@ impl UnitKernel for Pair {
 
     fn fill(&self, x: MatRef<f64>, y: MatRef<f64>, mut out: MatMut<f64>) {
         for (j, &y) in y.col(0).iter().enumerate() {
-            self.program.run(column(x, 0), y, column_mut(&mut out, j));
+            let (x, out) = (column(x, 0), column_mut(&mut out, j));
+            self.program.run(x, y, out);
+            // The program's tables end with the interval. Nothing is promised beyond it.
+            for (out, x) in out.iter_mut().zip(x) {
+                let (lesser, greater) = (x.min(y), x.max(y));
+                if lesser < 0.0 || greater > 1.0 {
+                    let value = self.expr.approximate(&[(X, lesser), (Y, greater)]);
+                    *out = if value.is_finite() { value } else { *out };
+                }
+            }
         }
     }
 
