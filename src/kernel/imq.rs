@@ -37,7 +37,7 @@ impl Profile for Imq {
 
     fn fill_slopes(&self, squares: &mut [f64]) {
         self.fill(squares);
-        squares.iter_mut().for_each(|value| *value *= -*value * *value);
+        squares.iter_mut().for_each(|value| *value = -(*value * *value * *value));
     }
 
     /// On an axis ω is the product of two standard normal numbers.
