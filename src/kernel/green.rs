@@ -3,14 +3,23 @@
 //! The exponential kernel, Brownian motion and the bridge are each `strength` times Green's function of
 //! −u″ + `mass`² u on the unit interval, with u(0) = a u′(0) and u(1) = −b u′(1). So eigenfunction j, from
 //! 0, is sin(ωx + arctan aω), where ω + arctan aω + arctan bω = (j + 1)π, and its eigenvalue is
-//! `strength`/(`mass`² + ω²).
+//! `strength`/(`mass`² + ω²). Korobov's kernel on a whole period is its own Fourier series.
 
 use super::Kernel;
 use crate::expr::Real;
 use crate::number::Ball;
 
-/// Such a kernel. Its precision is that of its strength.
-pub struct Green {
+/// Such a kernel.
+pub enum Green {
+    /// With conditions at the ends.
+    Robin(Robin),
+    /// The constant has the eigenvalue `first`, and both waves of h periods that over h^`power`.
+    #[allow(missing_docs, reason = "the variant explains its fields")]
+    Periodic { first: Ball, power: Ball },
+}
+
+/// Green's function with conditions at the ends. Its precision is that of its strength.
+pub struct Robin {
     strength: Ball,
     mass: Ball,
     left: Ball,
@@ -24,6 +33,8 @@ pub struct Wave {
     pub eigenvalue: Ball,
     frequency: Ball,
     phase: Ball,
+    /// The function's mean square.
+    square: Ball,
 }
 
 impl Kernel {
@@ -31,20 +42,31 @@ impl Kernel {
     pub(crate) fn green(&self, start: &Real, end: &Real, amplitude: &Ball) -> Option<Green> {
         let bits = amplitude.bits() + 64;
         let side = (end - start).enclose(bits);
-        let pinned = |right| Green {
-            strength: &side / amplitude,
-            mass: &side * 0.0,
-            left: start.enclose(bits) / &side,
-            right,
+        let pinned = |right| {
+            Green::Robin(Robin {
+                strength: &side / amplitude,
+                mass: &side * 0.0,
+                left: start.enclose(bits) / &side,
+                right,
+            })
         };
         match self {
             Kernel::Matern { nu, length } if (nu + nu - Real::from(1)).is_zero() => {
                 let mass = &side / length.along(0).enclose(bits);
                 let strength = &mass * 2.0 / amplitude;
-                Some(Green { strength, left: mass.recip(), right: Some(mass.recip()), mass })
+                Some(Green::Robin(Robin {
+                    strength,
+                    left: mass.recip(),
+                    right: Some(mass.recip()),
+                    mass,
+                }))
             }
             Kernel::Brownian | Kernel::Anchored { s: 1 } => Some(pinned(None)),
             Kernel::Bridge => Some(pinned(Some((Real::from(1) - end).enclose(bits) / &side))),
+            Kernel::Korobov { alpha } if (end - start - Real::from(1)).is_zero() => {
+                let first = amplitude.with_bits(bits).recip();
+                Some(Green::Periodic { first, power: alpha.enclose(bits) * 2.0 })
+            }
             _ => None,
         }
     }
@@ -54,11 +76,31 @@ impl Green {
     /// Bounds the slope of K(·, t). It is convex on each side of its peak at t, where the slope drops by
     /// the strength.
     pub fn steepness(&self) -> Ball {
-        self.strength.with_bits(64)
+        if let Green::Robin(robin) = self {
+            robin.strength.with_bits(64)
+        } else {
+            Ball::unknown(64)
+        }
     }
 
-    /// Encloses the eigenvalue and the eigenfunction with this index.
+    /// Encloses the eigenvalue and the eigenfunction with this index. The eigenvalues fall.
     pub fn wave(&self, index: u128) -> Wave {
+        let (first, power) = match self {
+            Green::Robin(robin) => return robin.wave(index),
+            Green::Periodic { first, power } => (first, power),
+        };
+        let (periods, pi) = (Ball::new(index.div_ceil(2), first.bits()), Ball::pi(first.bits()));
+        Wave {
+            eigenvalue: if index == 0 { first.clone() } else { first / periods.pow(power) },
+            phase: &pi * if index % 2 == 0 { 0.5 } else { 0.0 },
+            frequency: periods * pi * 2.0,
+            square: Ball::new(if index == 0 { 1.0 } else { 0.5 }, first.bits()),
+        }
+    }
+}
+
+impl Robin {
+    fn wave(&self, index: u128) -> Wave {
         let bits = self.strength.bits();
         let start = Ball::pi(bits) * Ball::new(index, bits);
         let target = &start + Ball::pi(bits) * if self.right.is_some() { 1.0 } else { 0.5 };
@@ -77,9 +119,12 @@ impl Green {
             error = excess(&frequency);
         }
         let frequency = frequency.widen(&error.abs()).positive_part();
+        let phase = (&self.left * &frequency).atan();
+        let ends = ((&frequency + &phase) * 2.0).sin() - (&phase * 2.0).sin();
         Wave {
+            square: 0.5 - ends / (&frequency * 4.0),
             eigenvalue: &self.strength / (self.mass.square() + frequency.square()),
-            phase: (&self.left * &frequency).atan(),
+            phase,
             frequency,
         }
     }
@@ -88,8 +133,7 @@ impl Green {
 impl Wave {
     /// x ↦ ∫ K(x, y) φ(y) dy with `bits` bits, where φ is the eigenfunction of norm 1.
     pub fn image(&self, bits: u32) -> impl Fn(&Ball) -> Ball + Sync + use<> {
-        let ends = ((&self.frequency + &self.phase) * 2.0).sin() - (&self.phase * 2.0).sin();
-        let height = &self.eigenvalue / (0.5 - ends / (&self.frequency * 4.0)).sqrt();
+        let height = &self.eigenvalue / self.square.sqrt();
         let [height, frequency, phase] =
             [&height, &self.frequency, &self.phase].map(|ball| ball.with_bits(bits));
         move |x| (x * &frequency + &phase).with_bits(bits).sin() * &height

@@ -3,7 +3,9 @@
 use faer::Mat;
 use rug::Float;
 
-use super::{Ball, Enclosed, Enclosure, Matrix, ROUNDOFF, Shape, UNDERFLOW, Wide, sum_of_squares};
+use super::{
+    BINARY64, Ball, Enclosed, Enclosure, Matrix, ROUNDOFF, Shape, UNDERFLOW, Wide, sum_of_squares,
+};
 
 impl Matrix {
     /// Entry (i, j) is the one in row `rows[i].0` and column `columns[j].0`, times both factors. Each
@@ -56,7 +58,7 @@ impl Matrix {
 
     /// The same numbers, with at least binary64's precision.
     pub fn from_double(values: Mat<f64>, bits: u32) -> Matrix {
-        if bits <= super::BINARY64 {
+        if bits <= BINARY64 {
             return Matrix::Double(values);
         }
         let entry = |i, j| Float::with_val(bits, values[(i, j)]);
@@ -116,6 +118,37 @@ impl Normed {
         let rounding = self.rounding(self.values.columns(), &self.frobenius * &other.frobenius);
         let error = rounding + &self.error * other.size() + &self.norm * &other.error;
         Normed::new(self.values.times(&other.values, Shape::Full), error)
+    }
+
+    /// The product with hardly more than one rounding of each entry, at three times the cost. In
+    /// binary64 each factor is split into leading digits, so short that their product is exact, and a rest.
+    pub fn times_closely(&self, other: &Normed) -> Normed {
+        let digits = (BINARY64 - self.values.columns().next_power_of_two().ilog2()) / 2;
+        let (Some((head, tail)), Some((other_head, other_tail))) =
+            (self.split(digits), other.split(digits))
+        else {
+            return self.times(other);
+        };
+        let leading = Normed::exact(head.values.times(&other_head.values, Shape::Full));
+        let whole = Normed::exact(other.values.clone());
+        let product = leading.plus(1.0, &head.times(&other_tail).plus(1.0, &tail.times(&whole)));
+        let error = product.error + &self.error * other.size() + &self.norm * &other.error;
+        Normed { error, ..product }
+    }
+
+    /// The computed matrix as the exact sum of two. The first holds integers up to 2^`digits`, times one
+    /// power of two that is far from the ends of binary64's range.
+    fn split(&self, digits: u32) -> Option<(Normed, Normed)> {
+        let Matrix::Double(values) = &self.values else { return None };
+        let largest = Some(values.norm_max()).filter(|size| (1e-100..1e100).contains(size))?;
+        let above = f64::from_bits(((largest.to_bits() >> 52) + 1) << 52);
+        let unit = above / f64::from(1u32 << digits);
+        // Adding this rounds to a multiple of the unit.
+        let shift = unit * 1.5 * (1u64 << 52) as f64;
+        let (rows, columns) = values.shape();
+        let head = Mat::from_fn(rows, columns, |i, j| (values[(i, j)] + shift) - shift);
+        let tail = values - &head;
+        Some((Normed::exact(Matrix::Double(head)), Normed::exact(Matrix::Double(tail))))
     }
 
     /// This matrix plus `factor` times the other.

@@ -43,7 +43,7 @@ pub use inversion::Inversion;
 pub use lattice_cover::{Gauge, LatticeCover};
 pub use local_cover::LocalCover;
 pub use mean_square::{Basis, Mesh, OperatorDesign, OperatorWidth, SpectralDensity};
-pub(crate) use mean_square::{Operator, root_measure};
+pub(crate) use mean_square::{Operator, Sketch, root_measure};
 use neurons::{Alternation, EmptyCells, GreedyNeurons, Lobes, Oscillation, Rank};
 pub use noise::{
     Averaging, HiddenDirections, NoiseFloor, NoisyGrid, NoisySpectrum, Smoothing, TwoPoint,

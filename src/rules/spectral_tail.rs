@@ -1,8 +1,8 @@
 //! A lower bound on the width that costs nothing, for any count and dimension.
 //!
-//! **Statement.** Let K be stationary with spectral measure μ. Then width(k)², as a mean square over
-//! the domain D and so in the sup norm too, is at least the least mass of μ outside a set of
-//! frequencies of volume (2π)ᵈk/|D|.
+//! **Statement.** Let K be stationary with spectral measure μ. Then width(k)² in the sup norm is at
+//! least the least mass of μ outside a set of frequencies of volume (2π)ᵈk/|D|. That mass bounds a sum of
+//! eigenvalues, not one, so it says nothing of L2: see [`SpectralDensity`](super::SpectralDensity).
 //!
 //! **Proof** (after Berezin). The mean of dist(K_x, V)² over D is at least K(0) less the k largest
 //! eigenvalues of K on D, over |D|. With orthonormal eigenfunctions φⱼ that sum is ∫ m dμ, where

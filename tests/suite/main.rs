@@ -11,6 +11,7 @@ mod kernels;
 mod language;
 mod layers;
 mod matrices;
+mod mean_square;
 mod program;
 mod random_problem;
 mod rates;

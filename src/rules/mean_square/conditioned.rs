@@ -120,8 +120,11 @@ impl Conditioned<'_> {
         let samples = self.noisy_samples(Side::Upper, &(ridge / &operator.variance));
         let weights =
             Normed::exact(Inverse::new(&samples.values, budget).solve(&self.cross.values));
-        let half =
-            self.cross.clone().plus(-0.5, &weights.times(&samples)).times(&weights.transpose());
+        let half = self
+            .cross
+            .clone()
+            .plus(-0.5, &weights.times_closely(&samples))
+            .times(&weights.transpose());
         let errors = self.gram.clone().plus(-1.0, &half).plus(-1.0, &half.transpose());
         if budget.is_over() {
             return None;
@@ -157,9 +160,9 @@ impl Conditioned<'_> {
         }
         let row = Mat::from_fn(1, combination.len(), |_, j| combination[j]);
         let row = Normed::exact(Matrix::from_double(row, bits));
-        let values = row.times(&self.cross);
+        let values = row.times_closely(&self.cross);
         let weights = Normed::exact(inverse.solve(&values.values));
-        let residual = values.clone().plus(-1.0, &weights.times(&samples));
+        let residual = values.clone().plus(-1.0, &weights.times_closely(&samples));
         let whitening = Normed::exact(inverse.factor);
         let identity = diagonal_matrix(&vec![Float::with_val(BINARY64, 1); count], bits);
         let defect = whitening.times(&samples).times(&whitening.transpose()).plus(-1.0, &identity);

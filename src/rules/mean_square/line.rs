@@ -42,6 +42,8 @@ pub struct Nodal {
     defect: Ball,
     /// Whether modes of even and odd index are taken as uncorrelated, which the errors pay for.
     has_parity: bool,
+    /// Whether products must lose less to rounding than plain ones do.
+    is_delicate: bool,
 }
 
 /// The first `count` indices, unweighted, for [`Matrix::gathered`].
@@ -88,6 +90,7 @@ impl Line {
         shares: &[f64],
         grid: Grid,
         error: impl Fn(usize) -> Ball,
+        is_delicate: bool,
         budget: &Budget,
     ) -> Option<Line> {
         let (nodes, roots): (Vec<_>, Vec<_>) =
@@ -105,6 +108,7 @@ impl Line {
             .skip(1)
             .for_each(|(b, &share)| mean.add_multiple(share, &b.values));
 
+        let is_wide = mean.bits() > BINARY64;
         let has_parity = size % 2 == 0 && kernels.iter().all(|kernel| kernel.is_mirrored(0));
         let rounded: Vec<f64> = roots.iter().map(Ball::to_f64).collect();
         let rows = diagonalising_rows(&mean, &rounded, has_parity, budget)?;
@@ -121,9 +125,19 @@ impl Line {
         let largest = roots.iter().skip(1).fold(roots[0].clone(), |a, b| a.max(b));
         let left = Normed::exact(rows.clone()).with_norm(largest.with_bits(64) * (&defect + 1.0));
         let right = left.transpose();
-        let grams = blocks.into_par_iter().map(|block| left.times(&block.into()).times(&right));
+        let times = if is_delicate { Normed::times_closely } else { Normed::times };
+        let grams = blocks.into_par_iter().map(|block| times(&times(&left, &block.into()), &right));
         let grams = grams.collect();
-        let nodal = Nodal { kernels, nodes, rows, grams, errors, defect, has_parity };
+        let nodal = Nodal {
+            kernels,
+            nodes,
+            rows,
+            grams,
+            errors,
+            defect,
+            has_parity,
+            is_delicate: is_delicate && !is_wide,
+        };
         Some(Line::Nodes(Box::new(nodal)))
     }
 
@@ -213,9 +227,14 @@ impl Line {
                 // The weights sum to 1, so Y takes a column of entries below e to one of norm about e.
                 let Enclosed { values, error } = line.kernels[term].block(&line.nodes, points);
                 let rows = line.rows.gathered(&first(count), &first(self.size()));
+                let moved = &error * (&line.defect + 1.0);
+                if line.is_delicate {
+                    let product = Normed::exact(rows).times_closely(&Normed::exact(values));
+                    return (product.values, moved + product.error);
+                }
                 let column = Ball::new(self.size(), 64).sqrt() * (&error + 1.0);
                 let rounding = Matrix::rounding(bits, self.size()) * rows.frobenius() * column;
-                (rows.times(&values, Shape::Full), error * (&line.defect + 1.0) + rounding)
+                (rows.times(&values, Shape::Full), moved + rounding)
             }
         }
     }

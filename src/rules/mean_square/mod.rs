@@ -22,5 +22,5 @@ pub use design::OperatorDesign;
 pub use dirichlet::SpectralDensity;
 pub(super) use gauss::gauss_legendre;
 pub use operator::{Basis, Mesh};
-pub(crate) use operator::{Operator, root_measure};
+pub(crate) use operator::{Operator, Sketch, root_measure};
 pub use width::OperatorWidth;

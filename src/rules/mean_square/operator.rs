@@ -13,6 +13,7 @@
 
 use std::sync::Arc;
 
+use faer::Mat;
 use rayon::prelude::*;
 
 use super::diagonal::{eigenvalues, sorted};
@@ -70,6 +71,30 @@ pub(super) trait Modes: Sync {
 
     /// The modes of K_t for each point t, as a column.
     fn cross(&self, points: &Points) -> Normed;
+
+    /// If they are products over the axes, the indices and the tables of a [`Sketch`].
+    fn tabulated(&self) -> Option<(Vec<Vec<usize>>, Tables)> {
+        None
+    }
+}
+
+/// For each axis and each term, that axis's modes at evenly spaced points, one a column.
+pub(super) type Tables = Vec<Arc<Vec<Mat<f64>>>>;
+
+/// Product modes in binary64 with no promise, for a search.
+pub struct Sketch {
+    /// The modes' Gram matrix.
+    pub gram: Mat<f64>,
+    /// For each axis, each mode's row in that axis's tables.
+    pub indices: Vec<Vec<usize>>,
+    /// The factors of the modes.
+    pub tables: Tables,
+    /// The listed kernels, with their weights.
+    pub terms: Vec<(f64, Arc<dyn UnitKernel>)>,
+    /// The variance of the sharp parts.
+    pub ridge: f64,
+    /// The binary logarithm of the factor to the problem's errors.
+    pub unit: f64,
 }
 
 /// See the [module](self). All bounds are upper ends.
@@ -135,6 +160,11 @@ impl Mesh {
         )
     }
 
+    /// Whether plain products in binary64 would round away too much of such an `aim`.
+    pub(super) fn is_delicate(&self, aim: &Ball) -> bool {
+        aim.times_power_of_two(self.depth + 13).to_f64() < 1.0
+    }
+
     /// The error to aim at, for a kernel that is the problem's over `variance`.
     pub(super) fn aim(&self, scale: &Ball, variance: &Ball) -> Ball {
         (scale * variance.with_bits(64).sqrt()).recip().times_power_of_two(self.level - self.depth)
@@ -197,6 +227,20 @@ impl Operator {
         let zero = Ball::new(0, 64);
         let value = sorted(&blocks.concat())?.get(count).unwrap_or(&zero).clone();
         Some(self.lower_error(&value, zero).hull(&self.upper_error(&value, self.sharp_norm())))
+    }
+
+    /// The modes for a search, if they are products.
+    pub fn sketch(self) -> Option<Sketch> {
+        let (indices, tables) = self.modes.tabulated()?;
+        let all: Vec<usize> = (0..self.modes.count()).collect();
+        Some(Sketch {
+            gram: self.modes.gram(&all).values.into_double(),
+            indices,
+            tables,
+            terms: self.terms,
+            ridge: self.sharp.iter().map(|part| part.widest.variance.to_f64()).sum(),
+            unit: (self.variance.sqrt() * self.scale).ln().to_f64() / std::f64::consts::LN_2,
+        })
     }
 
     /// Roughly, a multiple of the eigenfunction with this index at each point, in one dimension.

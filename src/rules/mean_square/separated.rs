@@ -95,7 +95,14 @@ impl Factored {
             least([grid.error(&*factor.kernel, 0), mean])
         };
         let grid = Grid::choose(error, &self.aims[axis], mesh.nodes)?;
-        Line::nodal(vec![factor.kernel.clone()], &[1.0], grid, |_| error(grid), budget)
+        Line::nodal(
+            vec![factor.kernel.clone()],
+            &[1.0],
+            grid,
+            |_| error(grid),
+            mesh.is_delicate(&self.aims[axis]),
+            budget,
+        )
     }
 }
 
@@ -113,7 +120,8 @@ pub fn product(
         None => factored.nodal_line(axis, mesh, budget),
     };
     let slope = |factor: &Factor| {
-        factor.green().map_or_else(|| factor.kernel.derivative(0, 1), |green| green.steepness())
+        let own = factor.green().map_or(Ball::unknown(64), |green| green.steepness());
+        least([own, factor.kernel.derivative(0, 1)])
     };
     Ok(Separated {
         lines: for_each_axis(factors.len(), |a, b| factors[a].is_like(&factors[b]), line)?,
@@ -169,7 +177,14 @@ pub fn mixture(
             (0..terms.len()).fold(Ball::new(0, 64), |sum, term| sum + square(term)).sqrt()
         };
         let grid = Grid::choose(all, &aim, mesh.nodes)?;
-        Line::nodal(kernels, &shares, grid, |term| error(term, grid), budget)
+        Line::nodal(
+            kernels,
+            &shares,
+            grid,
+            |term| error(term, grid),
+            mesh.is_delicate(&aim),
+            budget,
+        )
     };
     // What is computed from a ball holds for every number in it.
     let is_same = |a: &Ball, b: &Ball| a.lower() == b.lower() && a.upper() == b.upper();

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use rug::Float;
 
 use super::line::{Line, Table};
-use super::operator::{Mesh, Modes};
+use super::operator::{Mesh, Modes, Tables};
 use super::separated::for_each_axis;
 use crate::kernel::Points;
 use crate::number::{Ball, Ball64, Enclosure, Matrix, Normed, Wide};
@@ -202,6 +202,17 @@ impl Modes for TensorModes {
         let tables: Vec<&[Table]> = self.grams.iter().map(|tables| &tables[..]).collect();
         let (values, error) = self.assemble(&tables, &indices, &indices);
         Normed::new(values, error)
+    }
+
+    fn tabulated(&self) -> Option<(Vec<Vec<usize>>, Tables)> {
+        let tables = for_each_line(&self.lines, |line, axis| {
+            let count = self.grams[axis][0].0.rows();
+            let gaps = (4 * count).clamp(256, 1024);
+            let points = Points::exact(Mat::from_fn(gaps + 1, 1, |i, _| i as f64 / gaps as f64));
+            let table = |term| line.cross(term, count, &points, self.bits).0.into_double();
+            (0..self.weights.len()).map(table).collect()
+        });
+        Some((self.by_axis(0..self.count()), tables.ok()?))
     }
 
     fn cross(&self, points: &Points) -> Normed {

@@ -1,7 +1,7 @@
 //! Finds sample points that leave a small largest eigenvalue.
 //!
-//! The points start where the leading eigenfunctions are best told apart. They move first to lower the
-//! trace of the conditioned operator, and then a soft maximum of its eigenvalues that grows sharper.
+//! The points start where the leading modes are best told apart. They move to lower a soft maximum of
+//! the conditioned operator's eigenvalues, which grows sharper in stages.
 
 use std::f64::consts::PI;
 
@@ -9,148 +9,167 @@ use faer::Mat;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::refine::unit;
-use super::soft_eigenvalue::Spectrum;
+use super::refine::{bases, unit};
+use super::soft_eigenvalue::{Modes, soft_maximum};
+use super::spectrum::Spectrum;
 use crate::approx::{Budget, Pivoted};
 use crate::kernel::UnitKernel;
 use crate::number::{BINARY64, product, row_sums};
 use crate::problem::Problem;
 use crate::rules::cover::MOST_AXES;
+use crate::rules::{Basis, Mesh, Operator, Side};
 use crate::search::descent::move_points;
-use crate::search::grid::{product_grid, scatter, select};
+use crate::search::grid::{crowd, product_grid, scatter, select};
 use crate::search::landscape::Landscape;
 use crate::search::resolution::Resolution;
-use crate::search::soft_maximum::Trial;
 use crate::search::survey::Survey;
 
-/// The squarings and the number of evaluations of each stage.
-const STAGES: [(u32, f64); 3] = [(2, 20.0), (4, 25.0), (6, 20.0)];
-/// The least mean square error that binary64 can steer by.
+/// The squarings and the number of evaluations of each stage. The first is the trace.
+const STAGES: [(u32, f64); 4] = [(0, 25.0), (2, 20.0), (4, 25.0), (6, 20.0)];
+/// About the most seconds that the stages take on one core.
+const SECONDS: f64 = 4.0;
+/// The least ratio of eigenvalues that binary64 can steer by.
 const RESOLVED: f64 = 1e-11;
+/// The most points for which a dense matrix on nodes is affordable.
+const MOST_ON_NODES: f64 = 300.0;
 
 fn knob(name: &str, default: f64) -> f64 {
     std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
 }
 
-/// Points that fill the cube evenly. On many axes random ones do that best.
-fn even_points(count: usize, axes: usize) -> Mat<f64> {
-    let mut random = ChaCha8Rng::seed_from_u64(0);
-    if axes <= MOST_AXES {
-        scatter(count, axes)
-    } else {
-        Mat::from_fn(count, axes, |_, _| random.random())
-    }
-}
-
-/// About `total` nodes with the roots of their weights: nearly Gauss's on few axes, and else scattered.
-fn quadrature(resolution: &Resolution, axes: usize, total: f64) -> (Mat<f64>, Vec<f64>) {
-    if axes > knob("GRIDAXES", 3.0) as usize {
-        let count = total as usize;
-        return (even_points(count, axes), vec![(count as f64).sqrt().recip(); count]);
-    }
-    let angles = |n: usize| (0..n).map(|i| PI * (i as f64 + 0.75) / (n as f64 + 0.5)).collect();
-    let angles =
-        product_grid(&resolution.shares(total).into_iter().map(angles).collect::<Vec<_>>());
-    let weights: Vec<f64> =
-        angles.row_iter().map(|row| row.iter().map(|a| a.sin()).product()).collect();
-    let sum: f64 = weights.iter().sum();
-    let nodes = Mat::from_fn(angles.nrows(), axes, |i, axis| (1.0 - angles[(i, axis)].cos()) / 2.0);
-    (nodes, weights.iter().map(|weight| (weight / sum).sqrt()).collect())
-}
-
-/// The nodes that a pivoted factorisation of the leading eigenvectors picks.
-fn telling_nodes(spectrum: &Spectrum, nodes: &Mat<f64>, roots: &[f64], count: usize) -> Mat<f64> {
-    let e = knob("E", 1.0);
-    let leading =
-        Mat::from_fn(roots.len(), count, |i, j| spectrum.functionals[(i, j)] / roots[i].powf(e));
-    let diagonal = row_sums(leading.as_ref(), leading.as_ref(), |a, _| a * a);
-    let column = |i: usize| {
-        product(leading.as_ref(), leading.subrows(i, 1).transpose()).col_as_slice(0).to_vec()
-    };
-    select(nodes, &Pivoted::new(diagonal, column, |rank, _| rank < count).pivots)
-}
-
-/// The design in one landscape, and about its mean square error there. There is none if that is lost in
-/// rounding.
-fn search(
-    landscape: &dyn Landscape,
-    kernel: &dyn UnitKernel,
+struct Search<'a> {
+    kernel: &'a dyn UnitKernel,
     count: usize,
-    budget: &Budget,
-) -> Option<(Mat<f64>, f64)> {
-    let (axes, k) = (kernel.dimension(), count as f64);
-    let resolution = Resolution::new(kernel, count);
-    let gaps = |axis| resolution.count(axis).max(2.0);
-    let total = knob("N", 12.0) * k + 300.0;
-    let modes = knob("M", 2.5) * k + 30.0;
-    // About the seconds that all stages take on one core. Small searches go on for longer.
-    let seconds = (total * k * (modes + 40.0 * axes as f64) + 2.0 * modes.powi(3)) * 6e-9;
-    let pace =
-        (0.3 / seconds).clamp(1.0, 4.0).min(3.0 / seconds) * budget.effort() * knob("PACE", 1.0);
-    let t0 = std::time::Instant::now();
-    if pace < knob("MINPACE", 0.3) {
-        return by_trace(landscape, axes, count, gaps, budget);
+    resolution: Resolution,
+    budget: &'a Budget,
+}
+
+impl Search<'_> {
+    fn modes(&self) -> usize {
+        let k = self.count as f64;
+        ((knob("M", 2.5) * k + 30.0).min(1.6 * k + knob("M0", 300.0))) as usize
     }
-    let (nodes, roots) = quadrature(&resolution, axes, total);
-    let spectrum = Spectrum::new(landscape, nodes.clone(), &roots, modes as usize);
-    let square = spectrum
-        .values
-        .get(count)
-        .copied()
-        .filter(|&square| square > RESOLVED * spectrum.values[0])?;
-    let mut points = telling_nodes(&spectrum, &nodes, &roots, count);
-    let show = |points: &Mat<f64>| {
-        if knob("V", 0.0) > 0.0 {
-            eprintln!(
-                "  design {:.4} {:?}",
-                (spectrum.soft_maximum(points, 10, budget).0.exp() / square).sqrt(),
-                t0.elapsed()
-            );
+
+    /// About `total` nodes with the roots of their weights: nearly Gauss's on few axes, else scattered.
+    fn quadrature(&self, total: f64) -> (Mat<f64>, Vec<f64>) {
+        let (axes, count) = (self.kernel.dimension(), total as usize);
+        if axes > 3 {
+            let mut random = ChaCha8Rng::seed_from_u64(self.budget.seed());
+            let nodes = match axes {
+                ..=MOST_AXES => scatter(count, axes),
+                _ => Mat::from_fn(count, axes, |_, _| random.random()),
+            };
+            return (nodes, vec![total.sqrt().recip(); count]);
         }
-    };
-    show(&points);
-    for (squarings, evaluations) in STAGES {
-        let objective = |points: &Mat<f64>| spectrum.soft_maximum(points, squarings, budget);
-        move_points(&mut points, gaps, (evaluations * pace).ceil() as usize, budget, objective);
-        show(&points);
+        let angles = |n: usize| (0..n).map(|i| (i as f64 + 0.75) / (n as f64 + 0.5)).collect();
+        let lines: Vec<_> = self.resolution.shares(total).into_iter().map(angles).collect();
+        let angles = product_grid(&lines);
+        let weights: Vec<f64> =
+            angles.row_iter().map(|row| row.iter().map(|t| (PI * t).sin()).product()).collect();
+        let sum: f64 = weights.iter().sum();
+        let nodes = Mat::from_fn(angles.nrows(), axes, |i, axis| crowd(angles[(i, axis)], 1.0));
+        (nodes, weights.iter().map(|weight| (weight / sum).sqrt()).collect())
     }
-    Some((points, square))
-}
 
-/// For many points: scattered ones, moved to lower the mean square of the power function.
-fn by_trace(
-    landscape: &dyn Landscape,
-    axes: usize,
-    count: usize,
-    gaps: impl Fn(usize) -> f64,
-    budget: &Budget,
-) -> Option<(Mat<f64>, f64)> {
-    let k = count as f64;
-    let all = even_points(count * (1 + knob("P", 6.0) as usize), axes);
-    let probes = landscape.embed(all.subrows(count, all.nrows() - count).to_owned());
-    let mut points = all.subrows(0, count).to_owned();
-    let evaluations =
-        (3.0 / (k * k * (k + 80.0 * axes as f64) * 4e-10)).min(60.0) * budget.effort();
-    move_points(&mut points, gaps, evaluations as usize, budget, |points| {
-        Trial::new(landscape, points.as_ref(), budget).soft_maximum(&probes, knob("SH", 1.0) as i32)
-    });
-    let squares = Trial::new(landscape, points.as_ref(), budget).squares(&probes);
-    let mean = squares.iter().sum::<f64>() / squares.len() as f64;
-    (mean > RESOLVED).then_some((points, 8.0 * mean / k))
+    /// The nodes that a pivoted factorisation of the leading eigenfunctions picks.
+    fn start(&self, modes: &dyn Modes) -> Mat<f64> {
+        let (count, k) = (self.count, self.count as f64);
+        let (nodes, roots) = self.quadrature((10.0 * k).min(2.0 * k + 2000.0) + 200.0);
+        let (cross, gram) = (modes.cross(&nodes), modes.gram());
+        let leading =
+            Mat::from_fn(roots.len(), count, |i, j| cross[(j, i)] / gram[(j, j)] * roots[i]);
+        if k > knob("LU", MOST_ON_NODES) {
+            return select(&nodes, &leading.partial_piv_lu().P().arrays().0[..count]);
+        }
+        let diagonal = row_sums(leading.as_ref(), leading.as_ref(), |a, _| a * a);
+        let column = |i: usize| {
+            product(leading.as_ref(), leading.subrows(i, 1).transpose()).col_as_slice(0).to_vec()
+        };
+        select(&nodes, &Pivoted::new(diagonal, column, |rank, _| rank < count).pivots)
+    }
+
+    /// The design and about the binary logarithm of its error for these modes, unless that is lost in
+    /// rounding. An entry of their cross matrix takes about `entry` nanoseconds, with its gradient.
+    fn descend(&self, modes: &dyn Modes, entry: f64) -> Option<(Mat<f64>, f64)> {
+        let (count, gram, budget) = (self.count, modes.gram(), self.budget);
+        let square = (count < gram.nrows()).then(|| gram[(count, count)])?;
+        if !(square > RESOLVED * gram[(0, 0)] && square.is_normal()) || budget.is_over() {
+            return None;
+        }
+        let (k, m) = (count as f64, gram.nrows() as f64);
+        let seconds = |squarings: u32| {
+            let q = f64::from(squarings);
+            let powers = if q > 0.0 { m * m * ((q - 1.0) * m + (q + 1.0) * k) } else { 0.0 };
+            (m * k * entry + 0.035 * (3.0 * m * k * k + powers)) * 1e-9 + 1e-4
+        };
+        let all: f64 = STAGES.iter().map(|&(squarings, calls)| seconds(squarings) * calls).sum();
+        // Small searches go on for longer, and large ones leave out their last stages.
+        let pace = (knob("SMALL", 0.3) / all).clamp(1.0, 4.0) * budget.effort();
+        let mut left = SECONDS * budget.effort();
+        let t0 = std::time::Instant::now();
+        let mut points = self.start(modes);
+        let show = |points: &Mat<f64>| {
+            if knob("V", 0.0) > 1.0 {
+                let t = t0.elapsed();
+                eprintln!(
+                    "  design {:.4} {t:?} all {all}",
+                    (soft_maximum(modes, points, 9, budget).0.exp() / square).sqrt()
+                );
+            }
+        };
+        show(&points);
+        for (squarings, calls) in STAGES.into_iter().skip(knob("SKIP", 0.0) as usize) {
+            let calls = (calls * pace).min(left / seconds(squarings));
+            if calls >= 4.0 {
+                left -= calls * seconds(squarings);
+                let gaps = |axis| self.resolution.count(axis).max(2.0);
+                let objective = |points: &Mat<f64>| soft_maximum(modes, points, squarings, budget);
+                move_points(&mut points, gaps, calls as usize, budget, objective);
+                show(&points);
+            }
+        }
+        Some((points, square.log2() / 2.0))
+    }
+
+    /// With the product modes of the rules, if the kernel has them.
+    fn by_sketch(&self, problem: &Problem) -> Option<(Mat<f64>, f64)> {
+        let basis = bases(problem).into_iter().find(|&basis| basis != Basis::Grid)?;
+        let axes = self.kernel.dimension();
+        let need = |axis| self.resolution.count(axis).max(self.kernel.scale(axis));
+        let nodes = (10.0 * (0..axes).map(need).fold(0.0, f64::max)).clamp(100.0, 512.0) as usize;
+        let depth = if basis == Basis::Product { 16 } else { 6 };
+        let level = unit(problem)? as i32 - 16;
+        let mesh = Mesh { basis, bits: BINARY64, level, depth, nodes, modes: self.modes() };
+        let sketch = Operator::new(problem, &mesh, Side::Upper, self.budget).ok()?.sketch()?;
+        let (points, level) =
+            self.descend(&sketch, (2.5 * axes as f64 + 2.0) * sketch.terms.len() as f64)?;
+        Some((points, level + sketch.unit))
+    }
+
+    /// With the eigenvectors of a landscape on nodes.
+    fn on_nodes(&self, landscape: &dyn Landscape) -> Option<(Mat<f64>, f64)> {
+        let k = Some(self.count as f64)
+            .filter(|&k| k <= MOST_ON_NODES * self.budget.effort().cbrt())?;
+        let (nodes, roots) = self.quadrature(10.0 * k + 300.0);
+        let spectrum = Spectrum::new(landscape, nodes, &roots, self.modes());
+        self.descend(&spectrum, 0.07 * roots.len() as f64 + 30.0)
+    }
 }
 
 /// A good design in the unit cube, and the binary exponent of about its error.
 pub fn optimised(problem: &Problem, count: usize, budget: &Budget) -> Option<(Mat<f64>, i32)> {
     let kernel = problem.unit_kernel(BINARY64).filter(|kernel| kernel.fill_error() < 1e-3)?;
-    let ((points, square), exponent) = match search(&kernel, &*kernel, count, budget) {
-        Some(found) => (found, 0),
-        None if problem.dimension() > MOST_AXES => return None,
-        None => {
-            let survey = Survey::new(problem, count, budget)?;
-            let found = search(&*survey.landscape, &*kernel, count, budget);
-            let greedy = || (survey.greedy.clone(), (survey.greedy_error / 30.0).powi(2));
-            (found.unwrap_or_else(greedy), survey.exponent)
+    let resolution = Resolution::new(&*kernel, count);
+    let (search, unit) = (Search { kernel: &*kernel, count, resolution, budget }, unit(problem)?);
+    let on_nodes = || {
+        if kernel.dimension() > MOST_AXES {
+            return None;
         }
+        let survey = Survey::new(problem, count, budget)?;
+        let greedy = || (survey.greedy.clone(), survey.greedy_error.log2() - 5.0);
+        let (points, level) = search.on_nodes(&*survey.landscape).unwrap_or_else(greedy);
+        Some((points, level + unit + f64::from(survey.exponent)))
     };
-    Some((points, exponent + (unit(problem)? + square.log2() / 2.0).floor() as i32))
+    let (points, level) = search.by_sketch(problem).or_else(on_nodes)?;
+    Some((points, level.floor() as i32))
 }

@@ -2,7 +2,9 @@
 
 mod design;
 mod refine;
+mod sketch;
 mod soft_eigenvalue;
+mod spectrum;
 mod zeros;
 
 use rug::Integer;

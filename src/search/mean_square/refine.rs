@@ -10,14 +10,18 @@ use crate::rules::{Basis, Fact, MOST_BITS, Mesh, Side, root_measure};
 use crate::search::wide_cost;
 
 /// The binary exponent, for the unit ball on the unit cube, below which binary64 resolves nothing.
-const BINARY64_FLOOR: i32 = -21;
+const BINARY64_FLOOR: i32 = -22;
 /// That above which more bits gain nothing that matters.
-const BINARY64_AMPLE: i32 = -13;
+const BINARY64_AMPLE: i32 = -18;
 
 /// What is bounded.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Task {
+    /// The width, as tightly as the work allows.
     Width,
+    /// The width, only so far that the eigenfunction's shape is right.
+    Shape,
+    /// The error of a design.
     Design,
 }
 
@@ -39,7 +43,7 @@ pub struct Bracket {
     upper: Option<(f64, Fact, Mesh)>,
 }
 
-/// Roughly, the binary logarithm of the error of the constant 1 for radius 1, were it a neuron.
+/// The binary logarithm of the factor from errors on the unit cube to those of the problem.
 pub fn unit(problem: &Problem) -> Option<f64> {
     let scale = problem.error_scale(&*problem.unit_kernel(BINARY64)?)? * root_measure(problem);
     Some(log2(&scale)).filter(|unit| unit.is_finite())
@@ -89,24 +93,31 @@ impl Bracket {
     }
 }
 
-impl Job<'_> {
-    /// The bases that may suit the kernel, the best first.
-    fn bases(&self) -> Vec<Basis> {
-        let (kernel, axes) = (self.problem.kernel(), self.problem.dimension());
-        let is_mixture = kernel.has_bells() && !(kernel.is_product(axes) && axes > 1);
-        let suits = [kernel.is_product(axes), is_mixture, !kernel.is_product(axes) && axes <= 10];
-        let all = [Basis::Product, Basis::Mixture, Basis::Grid].into_iter().zip(suits);
-        all.filter_map(|(basis, suits)| suits.then_some(basis)).collect()
-    }
+/// The bases that may suit the kernel, the best first.
+pub fn bases(problem: &Problem) -> Vec<Basis> {
+    let (kernel, axes) = (problem.kernel(), problem.dimension());
+    let is_product = kernel.is_product(axes);
+    let is_mixture = kernel.has_bells() && !(is_product && axes > 1);
+    let suits = [is_product, is_mixture, !is_product && axes <= 10];
+    let all = [Basis::Product, Basis::Mixture, Basis::Grid].into_iter().zip(suits);
+    all.filter_map(|(basis, suits)| suits.then_some(basis)).collect()
+}
 
+impl Job<'_> {
     /// The gap that is not worth closing further.
     fn tolerance(&self, is_wide: bool) -> f64 {
         let usual = match (self.task, self.problem.dimension()) {
+            (Task::Shape, _) => 0.12,
             (Task::Width, _) if self.count <= 10.0 && !is_wide => 1e-3,
-            (Task::Width, _) | (Task::Design, 1) => 8e-3,
+            (Task::Width, _) | (Task::Design, 1) => 0.015,
             (Task::Design, _) => 0.025,
         };
         usual / self.budget.effort()
+    }
+
+    /// Whether the eigenvalues of the axes are multiplied, with no matrix of modes.
+    fn is_counted(&self, basis: Basis) -> bool {
+        basis == Basis::Product && self.task != Task::Design
     }
 
     fn is_done(&self, bracket: &Bracket, is_wide: bool) -> bool {
@@ -119,43 +130,56 @@ impl Job<'_> {
             || self.budget.is_over()
     }
 
-    /// The mesh of a stage, from 0, if it is affordable and could resolve the error. `depth_of_error`
-    /// is the number of bits by which the error lies below the unit.
+    /// The mesh of a stage, from 0, if it is affordable and could resolve the error. To work in more
+    /// bits than binary64, `below` is the number by which the error lies below the unit.
     fn mesh(&self, basis: Basis, stage: i32, level: i32, below: Option<i32>) -> Option<Mesh> {
         let (axes, k) = (self.problem.dimension() as f64, self.count);
         let growth = 2f64.powi(stage);
-        let depth = if basis == Basis::Product { 14 } else { 9 } + stage;
+        // A smooth factor reaches any depth on its first grid. A rough one pays for each bit.
+        let depth = match (basis, stage) {
+            (Basis::Product, 0) => 14,
+            (Basis::Product, _) => stage - self.tolerance(below.is_some()).log2().floor() as i32,
+            _ => 9 + stage,
+        };
         let bits = below.map_or(BINARY64, |below| (2 * (below.max(0) + depth) + 32) as u32);
-        // Roughly the nanoseconds for this stage, and for one product and sum.
+        // Roughly the nanoseconds for this stage, for one product and sum, and for one kernel value.
         let work = 1e8 * 5f64.powi(stage) * if below.is_some() { 4.0 } else { 1.0 };
         let step = if below.is_some() { wide_cost(bits) } else { 0.25 };
-        let terms = if basis == Basis::Mixture { 16.0 } else { 1.0 };
         let entry = if below.is_some() { 40.0 * step } else { 10.0 };
-        let nodes = (work / (step * terms)).cbrt().min((work / (entry * terms)).sqrt());
-        let wanted = if axes > 1.0 { 96.0 * growth } else { (128.0 * growth).max(2.0 * k + 20.0) };
-        let nodes = nodes.min(wanted * if basis == Basis::Product { 1.5 } else { 1.25 });
+        let terms = if basis == Basis::Mixture { 16.0 } else { 1.0 };
+        let affordable = (work / (step * terms)).cbrt().min((work / (entry * terms)).sqrt());
+        let wanted = match basis {
+            Basis::Product if stage > 0 => f64::INFINITY,
+            _ if axes > 1.0 => 120.0 * growth,
+            _ => (160.0 * growth).max(2.0 * k + 20.0),
+        };
+        let largest = (4e9 / f64::from(bits)).sqrt();
+        let nodes = affordable.min(wanted).min(largest);
 
         let classes = if basis == Basis::Grid { 1.0 } else { axes.min(6.0).exp2() };
         let filling = if below.is_some() { step } else { 0.5 } * (terms * axes + 8.0);
         let affordable = match self.task {
-            Task::Width if basis == Basis::Product => f64::INFINITY,
-            Task::Width => {
-                (work * classes * classes / step).cbrt().min((work * classes / filling).sqrt())
-            }
+            _ if self.is_counted(basis) => f64::INFINITY,
             Task::Design if below.is_some() => (work / (filling + step * k / 4.0)).sqrt(),
-            Task::Design => (work / 0.06).cbrt().min((work / (filling + 0.1 * k)).sqrt()),
+            Task::Design => (work / 0.08).cbrt().min((work / (filling + 0.1 * k)).sqrt()),
+            _ => (work * classes.powi(2) / (1.6 * step))
+                .cbrt()
+                .min((work * classes / filling).sqrt()),
         };
         let wanted = match (basis, self.task) {
+            _ if self.is_counted(basis) => 256.0 * growth * growth,
             (Basis::Grid, _) => 400.0 * growth,
-            (Basis::Product, Task::Width) => 256.0 * growth * growth,
-            _ => (3.0 * k + 60.0) * 2.5f64.powi(stage),
+            (_, Task::Design) => (4.0 * k + 60.0) * 2.2f64.powi(stage),
+            _ => (3.0 * k + 60.0) * (axes + 0.5).clamp(2.5, 4.0).powi(stage),
         };
-        let largest = (4e9 / f64::from(bits)).sqrt();
         let modes = wanted.min(affordable).min(largest).min(2e8 / (axes * axes));
-        let is_counted = basis == Basis::Product && self.task == Task::Width;
-        let resolves = (is_counted || modes > 1.1 * k) && (axes > 1.0 || is_counted || nodes > k);
-        let (nodes, modes) = (nodes.min(largest) as usize, modes as usize);
-        (bits <= MOST_BITS && resolves).then_some(Mesh { basis, bits, level, depth, nodes, modes })
+        let is_enough = match (self.is_counted(basis), stage) {
+            (true, 0) => true,
+            (true, _) => axes > 1.0 || nodes > k,
+            _ => modes > 1.1 * k && (axes > 1.0 || nodes > k),
+        };
+        let (nodes, modes) = (nodes as usize, modes as usize);
+        (bits <= MOST_BITS && is_enough).then_some(Mesh { basis, bits, level, depth, nodes, modes })
     }
 
     /// Brackets the quantity. `prove` gives facts for a mesh and a side, and `level` is a guess at the
@@ -165,62 +189,28 @@ impl Job<'_> {
         level: Option<i32>,
         prove: impl Fn(Mesh, Side) -> Option<Vec<Fact>>,
     ) -> Bracket {
-        let mut bracket = Bracket::default();
-        let Some(unit) = unit(self.problem).map(|unit| unit.round() as i32) else { return bracket };
-        let attempt = |mesh: Mesh, bracket: &mut Bracket| {
-            let t0 = std::time::Instant::now();
-            let mut facts = prove(mesh, self.side).unwrap_or_default();
-            if mesh.basis == Basis::Mixture && !self.problem.kernel().equals_its_bells() {
-                facts.extend(prove(mesh, self.side.opposite()).unwrap_or_default());
-            }
-            if std::env::var("V").is_ok() {
-                eprintln!(
-                    "  {mesh:?} {:?} {:?}",
-                    facts.iter().map(|f| f.value().to_f64()).collect::<Vec<_>>(),
-                    t0.elapsed()
-                );
-            }
-            facts.into_iter().for_each(|fact| bracket.offer(fact, mesh));
+        let Some(unit) = unit(self.problem).map(|unit| unit.round() as i32) else {
+            return Bracket::default();
         };
-        let stages = 3 + (self.budget.effort().log2() / 2.3).round() as i32;
-        let mut level = level.unwrap_or(unit - 10);
-        for (is_wide, basis) in [false, true]
-            .into_iter()
-            .flat_map(|is_wide| self.bases().into_iter().map(move |basis| (is_wide, basis)))
-        {
-            let is_counted = basis == Basis::Product && self.task == Task::Width;
-            let mut stage = 0;
-            while stage < stages.max(1) && !self.is_done(&bracket, is_wide) {
-                // A product's width needs each axis only to its own scale.
-                let is_hopeless = level - unit < BINARY64_FLOOR && !(is_counted && stage == 0);
-                if if is_wide { level - unit > BINARY64_AMPLE } else { is_hopeless } {
-                    break;
-                }
-                let gap = bracket.gap();
-                if let Some(mesh) = self.mesh(basis, stage, level, is_wide.then_some(unit - level))
-                {
-                    attempt(mesh, &mut bracket);
-                }
-                let seen = bracket.highest().min(f64::from(unit)).floor() as i32;
-                if bracket.gap() < 1.0 || seen >= level - 2 {
-                    level = if bracket.gap() < 1.0 { seen } else { level.min(seen) };
-                    stage += 1;
-                    if bracket.gap() >= gap
-                        && gap < 1.0
-                        && !is_wide
-                        && level - unit < BINARY64_AMPLE
-                    {
-                        break;
-                    }
-                } else {
-                    level = seen - 3 - if is_wide { (unit - seen) / 2 } else { 0 };
+        let level = level.unwrap_or(unit - 10);
+        let mut passes =
+            Passes { job: self, prove: &prove, bracket: Bracket::default(), unit, level };
+        let is_smooth = self.problem.unit_kernel(BINARY64).is_some_and(|kernel| {
+            (0..kernel.dimension()).any(|axis| kernel.derivative(axis, 1).is_known())
+        });
+        for is_wide in [false, true].into_iter().filter(|is_wide| is_smooth || !is_wide) {
+            for (rank, basis) in bases(self.problem).into_iter().enumerate() {
+                // A later basis helps only where the first does not suit the kernel after all.
+                let is_exact = self.problem.kernel().equals_its_bells() && basis == Basis::Grid;
+                if rank == 0 || passes.bracket.gap() > if is_exact { 1.0 } else { 0.04 } {
+                    passes.climb(basis, is_wide);
                 }
             }
         }
-        if let Some(mesh) = self.polished(&bracket, unit, level) {
-            attempt(mesh, &mut bracket);
+        if let Some(mesh) = self.polished(&passes.bracket, unit, passes.level) {
+            passes.attempt(mesh);
         }
-        bracket
+        passes.bracket
     }
 
     /// A mesh that gives a smooth product kernel's width to a dozen digits, where that is cheap.
@@ -237,5 +227,83 @@ impl Job<'_> {
             && kernel.derivative(0, 16).is_known()
             && work < 4e7 * self.budget.effort();
         is_worthwhile.then_some(Mesh { bits, level, depth: DEPTH, nodes: nodes as usize, ..mesh })
+    }
+}
+
+/// A job under way.
+struct Passes<'a> {
+    job: &'a Job<'a>,
+    prove: &'a dyn Fn(Mesh, Side) -> Option<Vec<Fact>>,
+    bracket: Bracket,
+    unit: i32,
+    /// The guess at the binary exponent of the error.
+    level: i32,
+}
+
+impl Passes<'_> {
+    /// Tries one mesh, and returns its own bracket.
+    fn attempt(&mut self, mesh: Mesh) -> Bracket {
+        let t0 = std::time::Instant::now();
+        let mut facts = (self.prove)(mesh, self.job.side).unwrap_or_default();
+        if mesh.basis == Basis::Mixture && !self.job.problem.kernel().equals_its_bells() {
+            facts.extend((self.prove)(mesh, self.job.side.opposite()).unwrap_or_default());
+        }
+        if std::env::var("V").is_ok() {
+            eprintln!(
+                "  {mesh:?} {:?} {:?}",
+                facts.iter().map(|f| f.value().to_f64()).collect::<Vec<_>>(),
+                t0.elapsed()
+            );
+        }
+        let mut own = Bracket::default();
+        for fact in facts {
+            own.offer(fact.clone(), mesh);
+            self.bracket.offer(fact, mesh);
+        }
+        own
+    }
+
+    /// Whether this arithmetic is the one for the error's size. A counted width needs each axis only to
+    /// its own scale, so binary64 serves it for as long as it gives a bracket.
+    fn suits(&self, basis: Basis, is_wide: bool, stage: i32) -> bool {
+        let is_counted = self.job.is_counted(basis) && self.job.problem.dimension() > 1;
+        if is_wide {
+            self.level - self.unit < BINARY64_AMPLE
+        } else {
+            self.level - self.unit >= BINARY64_FLOOR
+                || is_counted && (stage == 0 || self.bracket.gap() < 1.0)
+        }
+    }
+
+    /// Goes through the stages of one basis in one arithmetic, while they gain something.
+    fn climb(&mut self, basis: Basis, is_wide: bool) {
+        let (job, mut stage) = (self.job, 0);
+        let stages = (3 + (job.budget.effort().log2() / 2.3).round() as i32).max(1);
+        while stage < stages
+            && !job.is_done(&self.bracket, is_wide)
+            && self.suits(basis, is_wide, stage)
+        {
+            let (lowest, highest) = (self.bracket.lowest(), self.bracket.highest());
+            let below = is_wide.then_some(self.unit - self.level);
+            let own = job.mesh(basis, stage, self.level, below).map(|mesh| self.attempt(mesh));
+            let seen = self.bracket.highest().min(f64::from(self.unit)).floor() as i32;
+            let is_located = self.bracket.gap() < 1.0;
+            if !is_located && seen < self.level - 2 {
+                self.level = seen - 3 - if is_wide { (self.unit - seen) / 2 } else { 0 };
+                continue;
+            }
+            self.level = if is_located { seen } else { self.level.min(seen) };
+            let gain = match job.side {
+                Side::Lower => self.bracket.lowest() - lowest,
+                Side::Upper => highest - self.bracket.highest(),
+            };
+            // The next stage would gain a fraction of what this one did.
+            let is_spent = is_located && gain < job.tolerance(is_wide);
+            let is_far = |own: &Bracket| own.highest() > highest + 3.0 && own.upper.is_some();
+            if stage > 0 && own.is_some_and(|own| is_spent || is_far(&own)) {
+                return;
+            }
+            stage += 1;
+        }
     }
 }

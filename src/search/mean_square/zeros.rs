@@ -25,9 +25,7 @@ pub fn of_eigenfunction(
     let prove = |mesh, side| {
         OperatorWidth { count: count.into(), mesh, side }.bracket(problem, budget).ok()
     };
-    // A goal that is never met spares the digits that only a printed width needs.
-    let job =
-        Job { problem, task: Task::Width, count: count as f64, side, goal: Some(0.0), budget };
+    let job = Job { problem, task: Task::Shape, count: count as f64, side, goal: None, budget };
     let bracket = job.refine(None, prove);
     let (mesh, level) = (bracket.mesh()?, bracket.level()?);
     let operator = Operator::new(problem, &Mesh { modes: count + 2, ..mesh }, side, budget).ok()?;
