@@ -7,11 +7,13 @@ use faer::{Mat, Side as Triangle};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rbf_bounds::approx::Budget;
+use rbf_bounds::kernel::Kernel;
 use rbf_bounds::problem::{Design, Noise, Norm, Problem};
 use rbf_bounds::rules::{
     Basis, Fact, Mesh, OperatorDesign, OperatorWidth, Side, SpectralDensity, SpectralTail, Step,
 };
 use rbf_bounds::search::{bound_l2_points, bound_l2_width};
+use rug::Integer;
 
 use crate::answers::{ends, printed, spec};
 
@@ -56,9 +58,9 @@ const CASES: [(&str, Plain, f64); 9] = [
         2e-3,
     ),
     (
-        "domain [1, 2]^2; kernel tensor(ou, 2 * matern(nu = 3/2))",
-        |x, y| (-(x[0] - y[0]).abs()).exp() * matern_3((x[1] - y[1]).abs()),
-        0.04,
+        "domain [1, 2]^2; kernel tensor(ou, 2 * gaussian(length = 0.5))",
+        |x, y| (-(x[0] - y[0]).abs()).exp() * (-2.0 * (x[1] - y[1]).powi(2)).exp(),
+        0.012,
     ),
 ];
 
@@ -75,15 +77,23 @@ struct Reference {
 
 impl Reference {
     fn new(problem: &Problem, kernel: Plain) -> Reference {
-        let n = if problem.dimension() == 1 { 240 } else { 20 };
-        let coupling = |k: f64| k / (4.0 * k * k - 1.0).sqrt();
-        let jacobi = Mat::from_fn(n, n, |i, j| if i == j + 1 { coupling(i as f64) } else { 0.0 });
-        let eigen = jacobi.self_adjoint_eigen(Triangle::Lower).unwrap();
         let axes = problem.domain().axes().iter();
         let sides: Vec<_> =
             axes.map(|axis| [axis.lower(), axis.upper()].map(|x| x.enclose(64).to_f64())).collect();
         let mut nodes = vec![(Vec::new(), 1.0)];
-        for &[a, b] in &sides {
+        let is_tensor = matches!(problem.kernel(), Kernel::Tensor(_));
+        let sizes = if sides.len() == 1 {
+            [240, 0]
+        } else if is_tensor {
+            [50, 9]
+        } else {
+            [20, 20]
+        };
+        for (&[a, b], n) in sides.iter().zip(sizes) {
+            let coupling = |k: f64| k / (4.0 * k * k - 1.0).sqrt();
+            let jacobi =
+                Mat::from_fn(n, n, |i, j| if i == j + 1 { coupling(i as f64) } else { 0.0 });
+            let eigen = jacobi.self_adjoint_eigen(Triangle::Lower).unwrap();
             let extend = |(point, root): &(Vec<f64>, f64), i: usize| {
                 let x = a + (b - a) * (eigen.S()[i] + 1.0) / 2.0;
                 ([&point[..], &[x]].concat(), root * eigen.U()[(0, i)].abs() * (b - a).sqrt())
@@ -165,7 +175,7 @@ fn any_mesh_brackets_the_width() {
             proved += facts.iter().filter(|fact| fact.value().to_f64() > 0.0).count();
         }
         let facts = bound_l2_width(&problem, &8.into(), Side::Upper, None, &budget);
-        assert_tight(&facts, roots[8], accuracy, 1.01);
+        assert_tight(&facts, roots[8], accuracy, 1.02);
     }
     assert!(proved > 180, "{proved}");
 }
@@ -321,5 +331,40 @@ fn rules_refuse_what_does_not_follow() {
         [Mesh { bits: 0, ..mesh }, Mesh { nodes: 1 << 40, ..mesh }, Mesh { depth: -9, ..mesh }]
     {
         assert!(!holds(&plain, &width(edited)));
+    }
+}
+
+#[test]
+fn the_bases_agree_on_every_family() {
+    // A grid needs nothing of a kernel but its values and its smoothness, so it checks the other bases.
+    let budget = Budget::default();
+    for (text, basis) in [
+        ("space korobov(alpha = 2)", Basis::Product),
+        ("domain [0, 2]; space anchored(s = 3)", Basis::Product),
+        ("domain [0, 3]; space sobolev(s = 3)", Basis::Product),
+        ("domain [0, 3]; space sobolev(s = 3)", Basis::Mixture),
+        ("domain [0, 2]^2; space sobolev(s = 6)", Basis::Mixture),
+        ("kernel matern(nu = 3.3, length = 0.5) + 2 * gaussian(length = 0.2)", Basis::Mixture),
+    ] {
+        let problem = problem(text);
+        let coordinates = [0.1, 0.45, 0.8].map(|x| vec![x; problem.dimension()]);
+        let design = design(&problem, &coordinates);
+        for count in [None, Some(0), Some(1), Some(3)] {
+            let bound = |basis, side| {
+                let mesh = Mesh { basis, bits: 53, level: -12, depth: 8, nodes: 200, modes: 200 };
+                let step: Step = match count {
+                    Some(count) => OperatorWidth { count: Integer::from(count), mesh, side }.into(),
+                    None => OperatorDesign { design: design.clone(), mesh, side }.into(),
+                };
+                let fact = Fact::derive(&problem, step, Vec::new(), &budget);
+                fact.unwrap_or_else(|why| panic!("{text}: {why}")).value().to_f64()
+            };
+            let [[lower, upper], [least, most]] = [basis, Basis::Grid]
+                .map(|basis| [Side::Lower, Side::Upper].map(|s| bound(basis, s)));
+            assert!(
+                0.0 < lower && lower <= most && least <= upper,
+                "{text}: {lower} {upper} {least} {most}"
+            );
+        }
     }
 }

@@ -1,12 +1,13 @@
 //! Eigenvalues of the kernel's integral operator and optimised designs, for L2.
 
 use super::Request;
+use crate::answer::errors::logarithm;
 use crate::problem::{Norm, Quantity, Samples};
 use crate::rules::{Fact, Side, SpectralDensity};
 use crate::search::{bound_l2_design, bound_l2_points, bound_l2_width};
 
-/// An upper bound that is more than this times a lower one may be beaten by way of the sup norm.
-const LOOSE: f64 = 4.0;
+/// An upper bound that is more than this times a lower one may be beaten by a related error.
+const LOOSE: f64 = 2.0;
 
 /// The width from either side, at no cost.
 pub(super) fn spectral_density(request: &Request) -> Vec<Fact> {
@@ -29,20 +30,22 @@ pub(super) fn operator(request: &Request) -> Vec<Fact> {
         let count = request.e2(Side::Upper).and_then(|count| count.to_usize());
         count.map_or(Vec::new(), |count| bound_l2_design(problem, count, goal, budget))
     };
-    // With no fact on this side the engine tries the related errors, which may beat a loose one.
-    let end = |side| facts.iter().find(|fact| fact.side() == side).map(Fact::value);
-    let size = |side| end(side).map(crate::answer::errors::logarithm);
-    let is_sharp =
-        size(Side::Lower).zip(size(Side::Upper)).is_some_and(|(a, b)| b - a < LOOSE.ln());
-    let meets_goal = goal.zip(size(Side::Upper)).is_some_and(|(goal, upper)| upper < goal.ln());
-    if !is_sharp && !meets_goal && side == Side::Upper {
-        if !facts.is_empty() && *quantity != Quantity::width(0) {
-            let same = match quantity {
-                Quantity::Width(count) => Quantity::E2(Samples::Count(count.clone())),
-                _ => quantity.clone(),
-            };
-            facts.push(request.ask(&problem.clone().with_norm(Norm::Sup), &same, side, None));
-        }
+    if side == Side::Upper && !facts.is_empty() && is_loose(&facts, goal) {
+        // The engine turns to these related errors only if no source answers.
+        facts.push(match quantity {
+            Quantity::Width(count) if *quantity != Quantity::width(0) => {
+                request.ask(problem, &Quantity::E2(Samples::Count(count.clone())), side, goal)
+            }
+            _ => request.ask(&problem.clone().with_norm(Norm::Sup), quantity, side, None),
+        });
     }
     facts
+}
+
+/// Whether the upper bound among the facts misses the goal, and is far above the lower one.
+fn is_loose(facts: &[Fact], goal: Option<f64>) -> bool {
+    let end = |side| facts.iter().find(|fact| fact.side() == side).map(|f| logarithm(f.value()));
+    let enough =
+        end(Side::Lower).map(|lower| lower + LOOSE.ln()).into_iter().chain(goal.map(f64::ln));
+    end(Side::Upper).zip(enough.reduce(f64::max)).is_none_or(|(upper, enough)| upper > enough)
 }

@@ -30,12 +30,8 @@ const STAGES: [(u32, f64); 4] = [(0, 25.0), (2, 20.0), (4, 25.0), (6, 20.0)];
 const SECONDS: f64 = 4.0;
 /// The least ratio of eigenvalues that binary64 can steer by.
 const RESOLVED: f64 = 1e-11;
-/// The most points for which a dense matrix on nodes is affordable.
+/// The most points for which a dense matrix on nodes, or full pivoting, is affordable.
 const MOST_ON_NODES: f64 = 300.0;
-
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
-}
 
 struct Search<'a> {
     kernel: &'a dyn UnitKernel,
@@ -47,13 +43,16 @@ struct Search<'a> {
 impl Search<'_> {
     fn modes(&self) -> usize {
         let k = self.count as f64;
-        ((knob("M", 2.5) * k + 30.0).min(1.6 * k + knob("M0", 300.0))) as usize
+        (2.5 * k + 30.0).min(1.6 * k + 300.0) as usize
     }
 
     /// About `total` nodes with the roots of their weights: nearly Gauss's on few axes, else scattered.
     fn quadrature(&self, total: f64) -> (Mat<f64>, Vec<f64>) {
         let (axes, count) = (self.kernel.dimension(), total as usize);
-        if axes > 3 {
+        // A product with kinks has more waves along an axis than a grid has lines.
+        let has_kinks = self.kernel.factors().is_some()
+            && (0..axes).any(|axis| !self.kernel.derivative(axis, 1).is_known());
+        if axes > 3 || has_kinks {
             let mut random = ChaCha8Rng::seed_from_u64(self.budget.seed());
             let nodes = match axes {
                 ..=MOST_AXES => scatter(count, axes),
@@ -78,7 +77,7 @@ impl Search<'_> {
         let (cross, gram) = (modes.cross(&nodes), modes.gram());
         let leading =
             Mat::from_fn(roots.len(), count, |i, j| cross[(j, i)] / gram[(j, j)] * roots[i]);
-        if k > knob("LU", MOST_ON_NODES) {
+        if k > MOST_ON_NODES {
             return select(&nodes, &leading.partial_piv_lu().P().arrays().0[..count]);
         }
         let diagonal = row_sums(leading.as_ref(), leading.as_ref(), |a, _| a * a);
@@ -104,28 +103,16 @@ impl Search<'_> {
         };
         let all: f64 = STAGES.iter().map(|&(squarings, calls)| seconds(squarings) * calls).sum();
         // Small searches go on for longer, and large ones leave out their last stages.
-        let pace = (knob("SMALL", 0.3) / all).clamp(1.0, 4.0) * budget.effort();
+        let pace = (0.3 / all).clamp(1.0, 4.0) * budget.effort();
         let mut left = SECONDS * budget.effort();
-        let t0 = std::time::Instant::now();
         let mut points = self.start(modes);
-        let show = |points: &Mat<f64>| {
-            if knob("V", 0.0) > 1.0 {
-                let t = t0.elapsed();
-                eprintln!(
-                    "  design {:.4} {t:?} all {all}",
-                    (soft_maximum(modes, points, 9, budget).0.exp() / square).sqrt()
-                );
-            }
-        };
-        show(&points);
-        for (squarings, calls) in STAGES.into_iter().skip(knob("SKIP", 0.0) as usize) {
+        for (squarings, calls) in STAGES {
             let calls = (calls * pace).min(left / seconds(squarings));
             if calls >= 4.0 {
                 left -= calls * seconds(squarings);
                 let gaps = |axis| self.resolution.count(axis).max(2.0);
                 let objective = |points: &Mat<f64>| soft_maximum(modes, points, squarings, budget);
                 move_points(&mut points, gaps, calls as usize, budget, objective);
-                show(&points);
             }
         }
         Some((points, square.log2() / 2.0))

@@ -106,11 +106,10 @@ pub fn bases(problem: &Problem) -> Vec<Basis> {
 impl Job<'_> {
     /// The gap that is not worth closing further.
     fn tolerance(&self, is_wide: bool) -> f64 {
-        let usual = match (self.task, self.problem.dimension()) {
-            (Task::Shape, _) => 0.12,
-            (Task::Width, _) if self.count <= 10.0 && !is_wide => 1e-3,
-            (Task::Width, _) | (Task::Design, 1) => 0.015,
-            (Task::Design, _) => 0.025,
+        let usual = match self.task {
+            Task::Shape => 0.12,
+            Task::Width if self.count <= 10.0 && !is_wide => 1e-3,
+            _ => 0.015,
         };
         usual / self.budget.effort()
     }
@@ -243,17 +242,9 @@ struct Passes<'a> {
 impl Passes<'_> {
     /// Tries one mesh, and returns its own bracket.
     fn attempt(&mut self, mesh: Mesh) -> Bracket {
-        let t0 = std::time::Instant::now();
         let mut facts = (self.prove)(mesh, self.job.side).unwrap_or_default();
         if mesh.basis == Basis::Mixture && !self.job.problem.kernel().equals_its_bells() {
             facts.extend((self.prove)(mesh, self.job.side.opposite()).unwrap_or_default());
-        }
-        if std::env::var("V").is_ok() {
-            eprintln!(
-                "  {mesh:?} {:?} {:?}",
-                facts.iter().map(|f| f.value().to_f64()).collect::<Vec<_>>(),
-                t0.elapsed()
-            );
         }
         let mut own = Bracket::default();
         for fact in facts {
