@@ -17,7 +17,9 @@ pub const MOST_DESIGN_POINTS: u64 = 1_000_000_000;
 /// The points that are made at a time to fill a design up.
 const BATCH: u64 = 4096;
 /// The most points that are added where rounding the best ones to decimals misses the error.
-const MOST_ADDED: u64 = 4;
+const MOST_ADDED: u64 = 2;
+/// The most points that are searched for where the best bound is for points that no decimals spell.
+const MOST_SEARCHED: u64 = 400;
 
 /// What a design is for.
 #[derive(Clone, Debug)]
@@ -72,8 +74,10 @@ fn e2(count: impl Into<Integer>) -> Quantity {
 /// Whether a bound holds only for points that no decimals spell, or for points that it does not list.
 fn is_ideal(fact: &Fact) -> bool {
     match fact.step() {
-        Step::ClosedForm(_) => true,
-        Step::Order(_) | Step::Transfer(_) => fact.premises().iter().any(is_ideal),
+        Step::ClosedForm(_) | Step::Rate(_) => true,
+        Step::Order(_) | Step::Shortening(_) | Step::Transfer(_) => {
+            fact.premises().iter().any(is_ideal)
+        }
         Step::Trivial(_) => false,
         _ => fact.points().is_none() && *fact.quantity() != Quantity::width(0),
     }
@@ -150,10 +154,14 @@ impl Engine {
             Some(_) => self.known(&alone, Side::Upper),
             None => solver.bound(problem, &alone, Side::Upper, None),
         };
-        let fresh = match is_ideal(&fresh) {
-            true => Gaps::best(problem, new).and_then(|step| solver.derive(problem, step, vec![])),
-            false => Some(fresh),
+        let searched = || {
+            let none =
+                Design::new(problem.domain(), Vec::new()).ok().filter(|_| extended.is_none())?;
+            solver.beyond(problem, &none, &new.min(MOST_SEARCHED).into(), None)
         };
+        let even =
+            || Gaps::best(problem, new).and_then(|step| solver.derive(problem, step, vec![]));
+        let fresh = if is_ideal(&fresh) { even().or_else(searched) } else { Some(fresh) };
         let unchanged = given.filter(|_| extended.is_none()).map(|given| {
             solver.bound(problem, &Quantity::E2(Samples::Points(given.clone())), Side::Upper, None)
         });

@@ -47,7 +47,15 @@ impl Spec {
     /// Reads a file, or standard input if `path` is `-`. The files that the spec names are looked
     /// for beside it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SpecError> {
-        let path = path.as_ref();
+        Self::open_file(path.as_ref(), true)
+    }
+
+    /// The same without the queries, which may name files that are not there yet.
+    pub fn open_unasked(path: impl AsRef<Path>) -> Result<Self, SpecError> {
+        Self::open_file(path.as_ref(), false)
+    }
+
+    fn open_file(path: &Path, asks: bool) -> Result<Self, SpecError> {
         let (name, stream): (_, io::Result<Box<dyn Read>>) = match path.to_str() {
             Some("-") => ("standard input".into(), Ok(Box::new(io::stdin()))),
             _ => (path.display().to_string(), File::open(path).map(|file| Box::new(file) as _)),
@@ -58,13 +66,13 @@ impl Spec {
             .map_err(|cause| SpecError::whole(&format!("cannot read {name}: {cause}"), None))?;
         check_size(&name, bytes.len())?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        Self::read(Source::new(&name, &text, path.parent().unwrap_or(path).into()))
+        Self::read(Source::new(&name, &text, path.parent().unwrap_or(path).into()), asks)
     }
 
     /// Reads a spec's text. The files that it names are looked for in the working folder.
     pub fn parse(text: &str) -> Result<Self, SpecError> {
         check_size("the spec", text.len())?;
-        Self::read(Source::new("spec", text, PathBuf::new()))
+        Self::read(Source::new("spec", text, PathBuf::new()), true)
     }
 
     /// An error that points at the `kernel` statement.
@@ -77,10 +85,11 @@ impl Spec {
         self.source.error(Fault::new(&self.source.text[question.place.clone()], cause))
     }
 
-    fn read(source: Source) -> Result<Self, SpecError> {
+    fn read(source: Source, asks: bool) -> Result<Self, SpecError> {
         let located = |fault| source.error(fault);
         let mut scope = Scope::new(&source);
-        let statements = Statements::sort(&mut scope).map_err(located)?;
+        let mut statements = Statements::sort(&mut scope).map_err(located)?;
+        statements.queries.retain(|_| asks);
         let required = |keyword: &str, example: &str| {
             statements.settings.get(keyword).copied().ok_or_else(|| {
                 let message = format!("{} has no `{keyword}` statement", source.name);

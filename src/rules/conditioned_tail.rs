@@ -12,6 +12,7 @@ use faer::Mat;
 
 use super::eigenvalues::leading_sum;
 use super::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
+use super::noise::is_in_cube;
 use super::worst_point::informative_points;
 use super::{Fact, Refusal, Side, Value};
 use crate::approx::Budget;
@@ -44,7 +45,7 @@ impl Rule for ConditionedTail {
         };
         require(self.quantity.check(problem).is_ok(), "arguments in range")?;
         let is_plain = |x: &f64| (0.0..=1.0).contains(x);
-        let is_inside = self.nodes.col_iter().all(|column| column.iter().all(is_plain));
+        let is_inside = is_in_cube(&self.nodes);
         require(is_inside && self.nodes.ncols() == problem.dimension(), "nodes in the domain")?;
         let is_weighed = self.roots.len() == self.nodes.nrows() && self.roots.iter().all(is_plain);
         require(is_weighed, "a weight for each node")?;

@@ -34,7 +34,7 @@ mod two_stages;
 mod value;
 mod worst_point;
 
-pub use closed_form::{ClosedForm, Gaps};
+pub use closed_form::{ClosedForm, Gaps, Tent};
 pub use conditioned_tail::ConditionedTail;
 pub use design_cover::DesignCover;
 pub use eigenvalue_tail::{EigenvalueTail, NodeMatrix, Nodes};
@@ -42,12 +42,12 @@ pub use fact::{Fact, MOST_BITS, Refusal, Side};
 pub use inversion::Inversion;
 pub use lattice_cover::{Gauge, LatticeCover};
 pub use local_cover::LocalCover;
-pub use mean_square::{Basis, Mesh, OperatorDesign, OperatorWidth, SpectralDensity};
+pub use mean_square::{Basis, Mesh, NoisyOperator, OperatorDesign, OperatorWidth, SpectralDensity};
 pub(crate) use mean_square::{Operator, Sketch, root_measure};
 use neurons::{Alternation, EmptyCells, GreedyNeurons, Lobes, Oscillation, Rank};
 pub use noise::{
-    Averaging, HiddenDirections, NoiseFloor, NoisyGrid, NoisySpectrum, Smoothing, TwoPoint,
-    UnitNoise, Whitening,
+    Averaging, FlatFunction, HiddenBumps, HiddenDirections, NoiseFloor, NoisyGrid, NoisySpectrum,
+    RidgeNetwork, Smoothing, TwoPoint, UnitNoise, Whitening,
 };
 pub(crate) use order::Means;
 pub use order::Order;

@@ -5,6 +5,7 @@ mod descent;
 mod design;
 mod given;
 mod grid;
+mod hidden;
 mod landscape;
 mod lattice;
 mod layout;
@@ -26,9 +27,13 @@ mod working;
 pub use crate::approx::Budget;
 pub use given::{bound_count_beyond, bound_worst_point};
 pub(crate) use grid::scatter_from;
+pub(crate) use hidden::MOST_HIDDEN_AXES;
+pub use hidden::{bound_by_bumps, bound_by_level};
 pub use lattice::{bound_lattice, bound_scale_free};
 pub(crate) use local::{SMOOTH, derivatives};
-pub use mean_square::{bound_l2_design, bound_l2_points, bound_l2_width};
+pub use mean_square::{
+    bound_l2_design, bound_l2_points, bound_l2_width, bound_noisy_l2_design, bound_noisy_l2_points,
+};
 pub(crate) use noise::{noisy_grid, noisy_spectrum, points_and_repeats};
 pub(crate) use peaks::lowest_place;
 pub use pieces::bound_pieces;

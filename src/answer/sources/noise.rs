@@ -5,20 +5,41 @@ use rug::{Integer, Rational};
 use super::Request;
 use crate::answer::errors::{logarithm, noiseless};
 use crate::expr::Real;
-use crate::problem::{Count, Noise, Norm, Problem, Quantity};
-use crate::rules::{Averaging, Fact, HiddenDirections, NoiseFloor, Side, TwoPoint, Whitening};
-use crate::search::{bound_design, lowest_place, noisy_grid, noisy_spectrum, points_and_repeats};
+use crate::problem::{Count, Noise, Norm, Problem, Quantity, Samples};
+use crate::rules::{
+    Averaging, Fact, HiddenDirections, NoiseFloor, Order, RidgeNetwork, Side, Tent, TwoPoint,
+    Whitening,
+};
+use crate::search::{
+    MOST_HIDDEN_AXES, bound_by_bumps, bound_by_level, bound_design, bound_noisy_l2_design,
+    bound_noisy_l2_points, lowest_place, noisy_grid, noisy_spectrum, points_and_repeats,
+};
 
 /// The most functionals for which a costly bound on the width is asked.
 const MOST_DIRECTIONS: u32 = 400;
+/// A design is searched for if the best bound is this many times the least that its points could leave. The
+/// second figure is for a large design that is repeated.
+const PROMISING: [f64; 2] = [1.05, 1.8];
 
 fn width(count: &Integer) -> Quantity {
     Quantity::Width(Count::Known(count.clone()))
 }
 
+fn is_euclidean(problem: &Problem) -> bool {
+    matches!(problem.noise(), Noise::L2 { covariance: None, .. })
+}
+
 /// k from 1, if this is a request for `side` of e2(k) with noise.
 fn noisy_count<'a>(request: &'a Request, side: Side) -> Option<&'a Integer> {
     request.e2(side).filter(|count| **count > 0 && !request.problem.noise().is_exact())
+}
+
+/// A bound on width(0). It is worth costly work only where no level function is searched for.
+fn whole_ball(request: &Request, problem: &Problem, side: Side) -> Fact {
+    match problem.dimension() > MOST_HIDDEN_AXES {
+        true => request.ask(problem, &Quantity::width(0), side, None),
+        false => request.ask_cheaply(problem, &Quantity::width(0), side),
+    }
 }
 
 /// The floor of bounded noise, alone and on top of the error with exact samples.
@@ -28,7 +49,7 @@ pub(super) fn floor(request: &Request) -> Vec<Fact> {
     if !is_asked || !matches!(problem.noise(), Noise::Bounded(_)) {
         return Vec::new();
     }
-    let mut premises = vec![request.ask(problem, &Quantity::width(0), side, None)];
+    let mut premises = vec![whole_ball(request, problem, side)];
     if !quantity.is_count() && problem.norm() == Norm::Sup {
         premises.push(request.ask(&noiseless(problem), quantity, side, request.goal));
     }
@@ -56,15 +77,30 @@ pub(super) fn by_euclidean_noise(request: &Request) -> Vec<Fact> {
     find().into_iter().collect()
 }
 
-/// e2 from below for l2 noise in the sup norm.
-pub(super) fn spectrum(request: &Request) -> Vec<Fact> {
+/// e2 from below for l2 noise in the sup norm, by a bump that has a formula.
+pub(super) fn bump(request: &Request) -> Vec<Fact> {
     let problem = request.problem;
-    let suits = problem.norm() == Norm::Sup
-        && matches!(problem.noise(), Noise::L2 { covariance: None, .. });
-    let step = noisy_count(request, Side::Lower)
-        .filter(|_| suits)
-        .and_then(|k| noisy_spectrum(problem, k));
-    step.and_then(|step| request.derive(step, Vec::new())).into_iter().collect()
+    let suits = problem.norm() == Norm::Sup && is_euclidean(problem);
+    let Some(count) = noisy_count(request, Side::Lower).filter(|_| suits) else {
+        return Vec::new();
+    };
+    let smooth = noisy_spectrum(problem, count).and_then(|step| request.derive(step, Vec::new()));
+    smooth.into_iter().chain(request.derive(Tent { count: count.clone() }, Vec::new())).collect()
+}
+
+/// e2 or k from below, by functions that are searched for.
+pub(super) fn hidden_functions(request: &Request) -> Vec<Fact> {
+    let Request { problem, quantity, side, budget, best, .. } = *request;
+    let is_bounded = matches!(problem.noise(), Noise::Bounded(_));
+    let fact = match (problem.norm(), quantity) {
+        _ if side == Side::Upper || !is_bounded && !is_euclidean(problem) => None,
+        (Norm::Sup, _) => noisy_count(request, side)
+            .filter(|_| !is_bounded)
+            .and_then(|count| bound_by_bumps(problem, count, best.value().to_f64(), budget)),
+        (_, Quantity::E2(_) | Quantity::K { .. }) => bound_by_level(problem, quantity, budget),
+        _ => None,
+    };
+    fact.into_iter().collect()
 }
 
 /// e2 from below for l2 or Gaussian noise, from two widths.
@@ -97,9 +133,15 @@ pub(super) fn hidden_directions(request: &Request) -> Vec<Fact> {
     };
     let all = count.to_f64().ln_1p();
     let (m, n) = pair(lowest_place([0.0, all], 5 + 2 * all.ln_1p() as usize, loss));
-    let (zero, is_costly) = (Integer::ZERO, request.is_costly());
-    let mut facts = vec![derive(&m, &n, false), derive(&zero, &zero, is_costly)];
-    if is_costly && problem.norm() != Norm::Sup && n <= MOST_DIRECTIONS {
+    let whole = vec![
+        whole_ball(request, &everywhere, Side::Upper),
+        whole_ball(request, problem, Side::Lower),
+    ];
+    let mut facts = vec![
+        derive(&m, &n, false),
+        request.derive(HiddenDirections { count: count.clone() }, whole),
+    ];
+    if request.is_costly() && !is_euclidean(problem) && n <= MOST_DIRECTIONS {
         facts.push(derive(&m, &n, true));
     }
     facts.into_iter().flatten().collect()
@@ -112,15 +154,27 @@ pub(super) fn grid(request: &Request) -> Vec<Fact> {
     step.and_then(|step| request.derive(step, Vec::new())).into_iter().collect()
 }
 
-/// e2 from above, by a design that is searched for and repeated.
+/// e2 from above, by a design that is searched for and repeated, or in L2 by one that is given.
 pub(super) fn design(request: &Request) -> Vec<Fact> {
-    let Request { problem, goal, budget, .. } = *request;
+    let Request { problem, quantity, side, goal, budget, best, .. } = *request;
+    let is_sup = problem.norm() == Norm::Sup;
     let find = || {
+        if let Quantity::E2(Samples::Points(design)) = quantity {
+            let suits = side == Side::Upper && !is_sup && !problem.noise().is_exact();
+            return suits.then(|| bound_noisy_l2_points(problem, design, budget))?;
+        }
         let (points, repeats) =
             points_and_repeats(problem, noisy_count(request, Side::Upper)?, budget)?;
-        let search = |problem: &Problem| match problem.norm() {
-            Norm::Sup => bound_design(problem, points, goal, budget),
-            _ => None,
+        let is_bounded = !problem.noise().averages_out();
+        let easier = if is_bounded { problem.clone() } else { noiseless(problem) };
+        let least = request.ask_cheaply(&easier, &Quantity::e2(points as u64), Side::Lower);
+        let promising = PROMISING[usize::from(points > 300 && repeats > 1)];
+        if logarithm(least.value()) + promising.ln() > logarithm(best.value()) {
+            return Some(best.clone());
+        }
+        let search = |problem: &Problem| match is_sup {
+            true => bound_design(problem, points, goal, budget),
+            false => bound_noisy_l2_design(problem, points, budget),
         };
         if repeats == 1 {
             return search(problem);
@@ -130,4 +184,26 @@ pub(super) fn design(request: &Request) -> Vec<Fact> {
         request.derive(step, vec![premise])
     };
     find().into_iter().collect()
+}
+
+/// e(n, k) from above for Gaussian noise in the sup norm, with a neuron at each distinct point.
+pub(super) fn network(request: &Request) -> Vec<Fact> {
+    let Request { problem, quantity, side, goal, .. } = *request;
+    let suits = problem.norm() == Norm::Sup && matches!(problem.noise(), Noise::Gaussian(_));
+    let (Quantity::E { neurons: Count::Known(neurons), samples }, Side::Upper, true) =
+        (quantity, side, suits)
+    else {
+        return Vec::new();
+    };
+    let as_network = |error: Fact| request.derive(RidgeNetwork, vec![error]);
+    let best = as_network(request.ask(problem, &Quantity::E2(samples.clone()), side, None));
+    let on_fewer_points = || {
+        let Samples::Count(Count::Known(count)) = samples else { return None };
+        let step = Averaging { repeats: Integer::from(count / neurons) };
+        let fewer = Quantity::E2(Samples::Count(Count::Known(neurons.clone())));
+        let premise = request.ask(&step.quieter(problem)?, &fewer, side, goal);
+        as_network(request.derive(step, vec![premise])?)
+    };
+    let fits = |fact: &Fact| Order::holds(problem, quantity, fact.quantity());
+    best.filter(fits).or_else(on_fewer_points).into_iter().collect()
 }

@@ -72,7 +72,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     if is_standard(&arguments.spec) && arguments.given.as_deref().is_some_and(is_standard) {
         return Err("the spec and --given cannot both be standard input".into());
     }
-    let spec = Spec::open(arguments.spec)?;
+    let spec = Spec::open_unasked(arguments.spec)?;
     let read = |path: PathBuf| {
         let points = read_points(&mut Reader::open(&path)?, spec.problem.domain());
         points.map(|points| points.named(&path.display().to_string()))

@@ -10,6 +10,7 @@
 mod exponential;
 mod gaps;
 mod pinned;
+mod tent;
 
 use faer::Mat;
 use rug::{Integer, Rational};
@@ -17,6 +18,7 @@ use rug::{Integer, Rational};
 use self::exponential::Exponential;
 pub use self::gaps::Gaps;
 use self::pinned::Pinned;
+pub use self::tent::Tent;
 use super::fact::{Claim, MOST_BITS, MOST_LISTED_POINTS, Rule, require};
 use super::transfer::norm_factor;
 use super::{Condition, Fact, Refusal, Side, Value};
@@ -70,6 +72,11 @@ trait Family {
     /// An error that needs no samples, if the formula for the count fails from there on.
     fn ceiling(&self, _row: Row) -> Option<Expr> {
         None
+    }
+
+    /// Whether the squared norm is ∫f′².
+    fn is_pinned(&self) -> bool {
+        false
     }
 
     /// The error on a piece of this length, from the table in gaps.rs.

@@ -56,6 +56,10 @@ impl Family for Pinned {
         (pieces - Expr::ratio(self.last_piece(row), 4)).ceil()
     }
 
+    fn is_pinned(&self) -> bool {
+        true
+    }
+
     fn on_piece(&self, row: Row, piece: Piece, length: &Real, _: Side) -> Option<Expr> {
         let quarters = if piece == Piece::Last { self.last_piece(row) } else { 4 };
         let whole = length.expr() * Expr::ratio(4, quarters);

@@ -116,10 +116,19 @@ impl Conditioned<'_> {
     /// The best linear method for the kernel whose matrix at the samples has `ridge` added to its
     /// diagonal, in the user's units. The operator must hold for upper bounds.
     pub fn recovery(&self, ridge: &Ball, budget: &Budget) -> Option<Recovery> {
+        self.recovery_by(&self.weights(ridge, budget), ridge, budget)
+    }
+
+    /// That method's U.
+    pub fn weights(&self, ridge: &Ball, budget: &Budget) -> Normed {
+        let samples = self.noisy_samples(Side::Upper, &(ridge / &self.operator.variance));
+        Normed::exact(Inverse::new(&samples.values, budget).solve(&self.cross.values))
+    }
+
+    /// The same for any U.
+    pub fn recovery_by(&self, weights: &Normed, ridge: &Ball, budget: &Budget) -> Option<Recovery> {
         let operator = self.operator;
         let samples = self.noisy_samples(Side::Upper, &(ridge / &operator.variance));
-        let weights =
-            Normed::exact(Inverse::new(&samples.values, budget).solve(&self.cross.values));
         let half = self
             .cross
             .clone()

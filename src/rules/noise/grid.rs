@@ -76,7 +76,8 @@ impl NoisyGrid {
         })
     }
 
-    fn nodes(&self) -> Integer {
+    /// The number of distinct points.
+    pub(super) fn nodes(&self) -> Integer {
         self.counts.iter().product()
     }
 }

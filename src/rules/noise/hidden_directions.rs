@@ -12,7 +12,8 @@
 //! In L2, ‖f‖_L2 ≥ width(n) ‖f‖ on a space of dimension n + 1. Take r functions φⱼ in it that are
 //! orthogonal to the first m eigenvectors, orthonormal, and orthogonal in L2, and let f = Σ ±φⱼ/√r with
 //! independent signs. The information Iⱼ on each sign averages at most kU²/(r²σ²). Even with the other
-//! signs known, it costs ρ(Iⱼ) width(n)²/r, and ρ is convex.
+//! signs known, it costs ρ(Iⱼ) width(n)²/r, and ρ is convex. Where that average I is above 1, f/√I
+//! does better.
 
 use rug::Integer;
 
@@ -47,7 +48,9 @@ impl Rule for HiddenDirections {
         let visible = height * count.sqrt();
         let share = match problem.noise() {
             Noise::Gaussian(deviation) if problem.norm() != Norm::Sup => {
-                sign_error(&(visible / (rank * deviation.enclose(64))).square())
+                let root = (visible / (rank * deviation.enclose(64))).upper_end();
+                let excess = root.max(&Ball::new(1, 64));
+                sign_error(&(root / &excess).square()) / excess
             }
             noise => {
                 (euclidean_level(noise)?.enclose(64) * rank.sqrt() / visible).min(&Ball::new(1, 64))

@@ -1,6 +1,7 @@
 //! Searches for the witnesses of the rules for L2, and hands them over.
 
 mod design;
+mod noisy;
 mod refine;
 mod sketch;
 mod soft_eigenvalue;
@@ -14,6 +15,7 @@ use super::{SMOOTH, derivatives};
 use crate::number::BINARY64;
 use crate::problem::{Design, Problem};
 use crate::rules::{Fact, OperatorDesign, OperatorWidth, Side};
+pub use noisy::{bound_noisy_l2_design, bound_noisy_l2_points};
 use refine::{Job, Task};
 
 /// The most points of a design that is searched for at the default effort.

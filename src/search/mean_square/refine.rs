@@ -131,7 +131,7 @@ impl Job<'_> {
 
     /// The mesh of a stage, from 0, if it is affordable and could resolve the error. To work in more
     /// bits than binary64, `below` is the number by which the error lies below the unit.
-    fn mesh(&self, basis: Basis, stage: i32, level: i32, below: Option<i32>) -> Option<Mesh> {
+    pub fn mesh(&self, basis: Basis, stage: i32, level: i32, below: Option<i32>) -> Option<Mesh> {
         let (axes, k) = (self.problem.dimension() as f64, self.count);
         let growth = 2f64.powi(stage);
         // A smooth factor reaches any depth on its first grid. A rough one pays for each bit.
