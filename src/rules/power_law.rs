@@ -92,7 +92,7 @@ impl PowerLaw {
     }
 
     fn sign(&self) -> f64 {
-        if self.degree % 2 == 0 { -1.0 } else { 1.0 }
+        if self.degree.is_multiple_of(2) { -1.0 } else { 1.0 }
     }
 
     /// How far a function is from its chords along an axis, by level, if the cube's side is `side`.

@@ -30,7 +30,7 @@ fn may_beat_the_lattice(request: &Request, count: f64) -> bool {
 
 fn may_beat_the_spectral_tail(request: &Request, count: f64) -> bool {
     let has_tail = || request.derive(SpectralTail { count: 1.into() }, Vec::new()).is_some();
-    boundary_matters(request, count, 4e-4) || !has_tail()
+    boundary_matters(request, count, 3e-4) || !has_tail()
 }
 
 /// e2 from above, by a design that is searched for or given.
