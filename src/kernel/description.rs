@@ -235,6 +235,23 @@ impl Kernel {
         }
     }
 
+    /// The constant factor, and the kernel without it.
+    pub fn unscaled(&self) -> (Real, &Self) {
+        match self {
+            Self::Scaled(factor, kernel) => {
+                let (inner, kernel) = kernel.unscaled();
+                (factor * inner, kernel)
+            }
+            _ => (1.into(), self),
+        }
+    }
+
+    /// p, if this is a multiple of Matérn's kernel with ν = p + ½.
+    pub fn half_integer_degree(&self) -> Option<u32> {
+        let Self::Matern { nu, .. } = self.unscaled().1 else { return None };
+        (nu - half()).expr().as_integer()?.to_u32()
+    }
+
     /// The kernels of which this one is composed directly.
     pub fn parts(&self) -> &[Self] {
         match self {

@@ -52,7 +52,7 @@ impl LaneFunction for OverDistance<'_> {
 }
 
 /// The coefficients for ν = p + ½, highest first: c₀ = 1, cᵢ₊₁ = cᵢ · 2(p − i)/((2p − i)(i + 1)).
-fn polynomial(degree: u32, bits: u32) -> Vec<Ball> {
+pub fn polynomial(degree: u32, bits: u32) -> Vec<Ball> {
     let mut coefficients = vec![Ball::new(1, bits)];
     for i in 0..degree {
         let next =

@@ -37,6 +37,7 @@ pub use description::{IntoLength, Kernel, KernelError, Length, MAX_SMOOTHNESS};
 pub use formula::Counterexample;
 pub(crate) use formula::refute;
 pub(crate) use green::{Green, Wave};
+pub(crate) use half_integer::polynomial as half_integer_polynomial;
 pub use points::Points;
 pub(crate) use separated::Factor;
 pub(crate) use sobolev::{SOBOLEV_ANY_DISTANCE, SOBOLEV_DISTANCE};

@@ -19,6 +19,13 @@ impl Problem {
         self.kernel().on_unit_cube(&sides, bits)
     }
 
+    /// Encloses each side of the domain over its length.
+    pub fn scaled_sides(&self, length: &crate::kernel::Length, bits: u32) -> Vec<Ball> {
+        let axes = self.domain().axes().iter().enumerate();
+        axes.map(|(index, axis)| axis.side().enclose(bits) / length.along(index).enclose(bits))
+            .collect()
+    }
+
     /// Encloses the factor from an error for the unit ball of `kernel` to one for this problem, in the
     /// sup norm or as a root mean square. There is none without a known radius.
     pub fn error_scale(&self, kernel: &dyn UnitKernel) -> Option<Ball> {

@@ -50,6 +50,19 @@ impl DesignCover {
         refinement: Refinement,
         budget: &Budget,
     ) -> Result<(Claim, Partition), Refusal> {
+        let (error, partition) = self.error(problem, None, refinement, budget)?;
+        let quantity = Quantity::E2(Samples::Points(self.design.clone()));
+        Ok((Claim::from_ball(quantity, Side::Upper, &error)?, partition))
+    }
+
+    /// Bounds the error from the samples, or from these combinations of exact ones.
+    pub(super) fn error(
+        &self,
+        problem: &Problem,
+        functionals: Option<&faer::Mat<f64>>,
+        refinement: Refinement,
+        budget: &Budget,
+    ) -> Result<(Ball, Partition), Refusal> {
         require_sup_norm(problem)?;
         require(problem.dimension() <= MOST_AXES, "at most 8 dimensions")?;
         require(self.design.check(problem.domain()).is_ok(), "points inside the domain")?;
@@ -58,7 +71,12 @@ impl DesignCover {
         let scale = scale.times_power_of_two(self.unit);
         let points = self.design.in_unit_cube(problem.domain(), kernel.bits());
         let noise = UnitNoise::new(problem, &*kernel, points.count())?.smoothed(self.smoothing)?;
-        let power = PowerFunction::noisy(&*kernel, &points, self.unit, noise, budget);
+        let power = match functionals {
+            None => PowerFunction::noisy(&*kernel, &points, self.unit, noise, budget),
+            Some(columns) => {
+                PowerFunction::of_subspace(&*kernel, &points, columns, self.unit, budget)
+            }
+        };
         let mut rule: Box<dyn CellRule> = if FixedWeights::suits(&*kernel) {
             Box::new(FixedWeights::new(&power))
         } else {
@@ -72,8 +90,7 @@ impl DesignCover {
             budget,
         )
         .ok_or(Refusal("cells that cover the domain"))?;
-        let quantity = Quantity::E2(Samples::Points(self.design.clone()));
-        Ok((Claim::from_ball(quantity, Side::Upper, &(Ball::new(upper, 64) * scale))?, partition))
+        Ok((Ball::new(upper, 64) * scale, partition))
     }
 }
 

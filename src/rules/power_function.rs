@@ -27,6 +27,8 @@ pub struct PowerFunction<'a> {
     gram: Enclosed,
     inverse: Inverse,
     noise: UnitNoise,
+    /// B and Bᵀ, if the weights must lie in the range of B. The inverse is then that of BᵀKB.
+    range: Option<(Matrix, Matrix)>,
     budget: &'a Budget,
 }
 
@@ -38,6 +40,8 @@ pub struct Weights {
     norms: Vec<Ball64>,
     /// What the noise adds to each error.
     noise: Vec<Ball64>,
+    /// How far rounding took each row from the range of B, in ‖·‖₁, if there is a B.
+    drifts: Option<Vec<Ball64>>,
 }
 
 /// Encloses ‖F − Σ uⱼK_tⱼ‖² in units of 4^`unit`, for functions F of norm at most 1. It takes ‖F‖² and
@@ -81,6 +85,27 @@ impl<'a> PowerFunction<'a> {
         Self::of(kernel, Cow::Borrowed(design), unit, noise, budget)
     }
 
+    /// The distance to the span of the columns of K_X B instead, for B with entries in [−1, 1].
+    pub fn of_subspace(
+        kernel: &'a dyn UnitKernel,
+        design: &'a Points,
+        columns: &Mat<f64>,
+        unit: i32,
+        budget: &'a Budget,
+    ) -> Self {
+        let gram = kernel.block(design, design);
+        let entry = |i, j| rug::Float::with_val(BINARY64, columns[(i, j)]);
+        let columns = Matrix::from_fn(columns.nrows(), columns.ncols(), kernel.bits(), entry);
+        let rows = columns.transpose();
+        let inverse = Inverse::new(
+            &rows.times(&gram.values, Shape::Full).times(&columns, Shape::Full),
+            budget,
+        );
+        let (design, noise, range) =
+            (Cow::Borrowed(design), UnitNoise::default(), Some((columns, rows)));
+        PowerFunction { kernel, design, unit, gram, inverse, noise, range, budget }
+    }
+
     /// The same, for points that nothing else holds.
     pub fn owning(
         kernel: &'a dyn UnitKernel,
@@ -105,6 +130,7 @@ impl<'a> PowerFunction<'a> {
             unit,
             inverse: noise.invert(&gram.values, budget),
             noise,
+            range: None,
             gram,
             budget,
         }
@@ -134,13 +160,26 @@ impl<'a> PowerFunction<'a> {
     pub fn best_weights(&self, points: Mat<f64>) -> (Weights, Vec<Ball64>) {
         let points = Points::exact(points);
         let cross = self.kernel.block(&points, &self.design);
-        let rows = self
-            .noise
-            .weights(&self.inverse, &cross.values, || self.kernel.diagonal(points.rounded()));
+        let (rows, drifts) = match &self.range {
+            None => (
+                self.noise.weights(&self.inverse, &cross.values, || {
+                    self.kernel.diagonal(points.rounded())
+                }),
+                None,
+            ),
+            Some((columns, rows)) => {
+                let coefficients = self.inverse.solve(&cross.values.times(columns, Shape::Full));
+                let rounding = Matrix::rounding(rows.bits(), rows.rows()) * rows.columns() as f64;
+                let rounding = Ball64::from_ball(rounding.times_power_of_two(-self.unit));
+                let drifts =
+                    coefficients.row_norms().into_iter().map(|norm| (norm + 1.0) * rounding);
+                (coefficients.times(rows, Shape::Full), Some(drifts.collect()))
+            }
+        };
         let energies = rows.row_dots(&rows.times(&self.gram.values, Shape::Full));
         let norms = rows.row_norms();
         let noise = self.noise.terms(&rows, &norms, self.unit);
-        let weights = Weights { norms, noise, rows, energies };
+        let weights = Weights { norms, noise, drifts, rows, energies };
         let values = self.enclose(&weights, &points, &cross);
         (weights, values)
     }
@@ -164,7 +203,8 @@ impl<'a> PowerFunction<'a> {
 
     /// Encloses the bound on the error of one row of weights, noise included, from its Q_u.
     pub fn error(&self, weights: &Weights, row: usize, square: Ball64) -> Ball64 {
-        self.noise.total(square, weights.noise[row])
+        let error = self.noise.total(square, weights.noise[row]);
+        weights.drifts.as_ref().map_or(error, |drifts| error + drifts[row])
     }
 
     /// The same for nearly optimal weights at each point.

@@ -10,6 +10,7 @@ mod landscape;
 mod lattice;
 mod layout;
 mod local;
+mod marching;
 mod mean_square;
 mod measure;
 pub mod neurons;
@@ -19,6 +20,7 @@ mod pieces;
 mod resolution;
 mod rim;
 mod soft_maximum;
+mod subspace;
 mod sup_norm;
 mod surrogate;
 mod survey;
@@ -34,8 +36,11 @@ pub(crate) use local::{SMOOTH, derivatives};
 pub use mean_square::{
     bound_l2_design, bound_l2_points, bound_l2_width, bound_noisy_l2_design, bound_noisy_l2_points,
 };
+pub use marching::marching;
+pub use mean_square::{bound_l2_design, bound_l2_points, bound_l2_width};
 pub(crate) use noise::{noisy_grid, noisy_spectrum, points_and_repeats};
 pub(crate) use peaks::lowest_place;
 pub use pieces::bound_pieces;
+pub use subspace::bound_subspace;
 pub use sup_norm::{bound_design, bound_points, bound_width, extended_design};
 pub(crate) use survey::wide_cost;

@@ -2,15 +2,15 @@
 
 use super::Budget;
 use super::design::optimised_design;
-use super::local::{MOST_EVALUATIONS, SMOOTH, bound_locally, derivatives};
+use super::local::{SMOOTH, bound_locally, derivatives};
 use super::measure::{nodes, optimised_roots};
 use super::resolution::Resolution;
 use super::survey::{Survey, exhausting_design};
 use super::working::{Working, noise_level};
 use crate::number::{BINARY64, Ball};
 use crate::problem::{Design, Noise, Problem};
-use crate::rules::cover::{MOST_AXES, Partition, Refinement};
-use crate::rules::{DesignCover, Fact, NodeMatrix, Value};
+use crate::rules::cover::MOST_AXES;
+use crate::rules::{Fact, NodeMatrix, Value};
 
 /// The most points for which dense matrices are used at the default effort.
 const MOST_POINTS: f64 = 1000.0;
@@ -139,15 +139,7 @@ fn cover_design(
     if !problem.noise().is_exact() {
         working = working.tuned()?.0;
     }
-    let (Working { bits, unit, smoothing, .. }, each) = (working, working.cost());
-    let (k, passes) = (design.len() as f64, 1.0 + f64::from(smoothing.steps) / 10.0);
-    // The tolerance, and about the nanoseconds for all points, on one core.
-    let (tolerance, all) =
-        if bits == BINARY64 { (0.01, 3e8 * (k / 100.0).max(1.0) * passes) } else { (0.04, 1.5e10) };
-    let evaluations = ((all * budget.effort() / each) as usize).min(MOST_EVALUATIONS);
-    let refinement =
-        Refinement { tolerance: tolerance / budget.effort().sqrt(), goal, evaluations };
-    let start = DesignCover { design, bits, unit, smoothing, partition: Partition::default() };
+    let (start, refinement) = working.cover(goal);
     start.refine(problem, refinement, budget).ok()
 }
 

@@ -4,11 +4,13 @@ use faer::Mat;
 
 use super::Budget;
 use super::grid::scatter;
+use super::local::MOST_EVALUATIONS;
 use super::peaks::{highest_points, lowest_place};
 use super::survey::wide_cost;
 use crate::number::{BINARY64, Ball64};
 use crate::problem::{Design, Noise, Problem};
-use crate::rules::{MOST_BITS, PowerFunction, Smoothing, UnitNoise};
+use crate::rules::cover::{Partition, Refinement};
+use crate::rules::{DesignCover, MOST_BITS, PowerFunction, Smoothing, UnitNoise};
 
 /// The steps toward sparse weights at each point, for bounded noise.
 const STEPS: u32 = 10;
@@ -39,8 +41,8 @@ fn probes(count: usize, dimension: usize) -> Mat<f64> {
 }
 
 impl<'a> Working<'a> {
-    /// Starts from a guess at the unit.
-    pub fn new(
+    /// The settings that suit a guess at the unit.
+    pub fn guess(
         problem: &'a Problem,
         design: &'a Design,
         unit: i32,
@@ -51,7 +53,17 @@ impl<'a> Working<'a> {
         let unit = unit.max(level.min(1.0).log2() as i32);
         let bits = if unit > -19 { BINARY64 } else { (32 - 2 * unit) as u32 };
         let smoothing = Smoothing { ridge: level * level, steps };
-        let mut working = Working { problem, design, budget, bits, unit, smoothing };
+        Some(Working { problem, design, budget, bits, unit, smoothing })
+    }
+
+    /// Starts from a guess at the unit, and measures.
+    pub fn new(
+        problem: &'a Problem,
+        design: &'a Design,
+        unit: i32,
+        budget: &'a Budget,
+    ) -> Option<Self> {
+        let mut working = Working::guess(problem, design, unit, budget)?;
         loop {
             let errors = working.with(|power| {
                 power.errors(probes(24 * problem.dimension().min(4), problem.dimension()))
@@ -97,6 +109,29 @@ impl<'a> Working<'a> {
                 (k + 2.0) * (180.0 * wide_cost(bits) + 0.1 * k * digits * digits)
             }
         }
+    }
+
+    /// A cover to start from, and how far the budget lets it be refined.
+    pub fn cover(self, goal: Option<f64>) -> (DesignCover, Refinement) {
+        let (Working { design, budget, bits, unit, smoothing, .. }, each) = (self, self.cost());
+        let (k, passes) = (design.len() as f64, 1.0 + f64::from(smoothing.steps) / 10.0);
+        // The tolerance, and about the nanoseconds for all points, on one core.
+        let (tolerance, all) = if bits == BINARY64 {
+            (0.01, 3e8 * (k / 100.0).max(1.0) * passes)
+        } else {
+            (0.04, 1.5e10)
+        };
+        let evaluations = ((all * budget.effort() / each) as usize).min(MOST_EVALUATIONS);
+        let refinement =
+            Refinement { tolerance: tolerance / budget.effort().sqrt(), goal, evaluations };
+        let start = DesignCover {
+            design: design.clone(),
+            bits,
+            unit,
+            smoothing,
+            partition: Partition::default(),
+        };
+        (start, refinement)
     }
 
     /// The points at which the error is highest, from about so many nanoseconds of work.

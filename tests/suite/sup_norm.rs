@@ -1,11 +1,13 @@
 //! The sup-norm rules: against independent values, past binary64, and on witnesses that are wrong.
 
+use nalgebra::DMatrix;
 use rbf_bounds::answer::Engine;
 use rbf_bounds::kernel::Kernel;
-use rbf_bounds::problem::{Design, Domain, Noise, Norm, Problem, Quantity};
+use rbf_bounds::network::Solver;
+use rbf_bounds::problem::{Design, Domain, Norm, Problem, Quantity};
 use rbf_bounds::rules::neurons::{Alternation, EmptyCells, Line, Oscillation, Rank, Spacing};
-use rbf_bounds::rules::{Fact, SpectralTail, Step};
-use rbf_bounds::search::{Budget, bound_design, bound_points, bound_width};
+use rbf_bounds::rules::{Fact, Holes, SpectralTail, Step};
+use rbf_bounds::search::{Budget, bound_design, bound_points, bound_width, marching};
 use rug::{Float, Rational};
 
 use crate::program::run_spec;
@@ -161,7 +163,6 @@ fn rules_refuse_witnesses_and_problems_outside_their_hypotheses() {
     for refused in [
         derive(&problem, missing_cell),
         derive(&smaller.with_radius(1).unwrap(), cover.clone()),
-        derive(&problem.clone().with_noise(Noise::bounded(0.1).unwrap()).unwrap(), cover.clone()),
         derive(&problem, negative),
         derive(&problem, outside),
         derive(&problem.clone().with_norm(Norm::L2), tail.clone()),
@@ -218,4 +219,41 @@ fn a_closed_form_holds_only_on_its_own_domain() {
     let (_, results) = results("domain [1, 2]; kernel brownian; e2(1)");
     let (lower, upper) = (end(&results[0], "lower"), end(&results[0], "upper"));
     assert!(0.4 < lower && lower <= 0.618033 && 0.618034 <= upper && upper < 0.63);
+}
+
+#[test]
+fn holes_and_marching_stay_just_below_the_exact_error_of_the_exponential_kernel() {
+    for (length, count) in [(1.0, 1u64), (0.3, 2), (0.05, 7), (1.0, 40), (2.0, 1_000_000)] {
+        let problem = on_cube(1, Kernel::exponential(length).unwrap().scaled(3).unwrap());
+        let [exact, _] =
+            Engine::new(&problem).bracket(Quantity::e2(count)).unwrap().interval().to_f64();
+        let marched = derive(&problem, marching(&problem, &count.into()).unwrap()).unwrap();
+        let hole = derive(&problem, Holes { samples: count.into() }).unwrap();
+        assert!(0.98 * exact < marched && marched <= exact * (1.0 + 1e-9), "{marched} for {exact}");
+        assert!(0.7 * exact < hole && hole <= exact, "{hole} for {exact}");
+    }
+}
+
+#[test]
+fn e2_of_rough_kernels_is_bracketed_more_tightly_than_the_width_allows() {
+    for (dimension, nu, length, count, ratio) in [
+        (1, 1.5, 0.3, 2, 1.3),
+        (1, 1.5, 0.3, 20, 1.3),
+        (1, 1.5, 2.0, 9, 1.3),
+        (1, 2.5, 0.1, 12, 1.6),
+        (2, 0.5, 1.0, 30, 1.35),
+    ] {
+        let problem = on_cube(dimension, Kernel::matern(nu, length).unwrap());
+        let bracket = Engine::new(&problem).bracket(Quantity::e2(count)).unwrap();
+        let solver = Solver::new(&problem, bracket.design().unwrap().to_matrix()).unwrap();
+        let size: usize = [2001, 101][dimension - 1];
+        let at = |i: usize, axis| (i / size.pow(axis as u32) % size) as f64 / (size - 1) as f64;
+        let error = solver
+            .power(DMatrix::from_fn(size.pow(dimension as u32), dimension, at))
+            .unwrap()
+            .into_iter()
+            .fold(0.0, f64::max);
+        let [lower, upper] = bracket.interval().to_f64();
+        assert!(lower <= error && upper <= ratio * lower, "{nu}, {count}: {lower} {error} {upper}");
+    }
 }

@@ -5,7 +5,8 @@ use proptest::prelude::*;
 use rbf_bounds::answer::Engine;
 use rbf_bounds::network::{Network, Solver};
 use rbf_bounds::problem::{Design, Norm, Quantity};
-use rbf_bounds::search::{Budget, bound_points};
+use rbf_bounds::rules::Step;
+use rbf_bounds::search::{Budget, bound_points, bound_subspace, bound_width};
 
 use crate::random_problem::{Case, Family, cases, seeded, stack, value};
 
@@ -84,6 +85,24 @@ proptest! {
             prop_assert!(lower <= error(&design) * SLACK && error(&design) <= upper);
         }
         prop_assert!(upper <= 2.0 * lower, "{lower} to {upper}");
+    }
+
+    #[test]
+    fn the_functionals_behind_a_width_have_the_error_that_is_proved(case in cases(2), count in 1..12usize) {
+        let (problem, budget) = (case.problem(), Budget::default());
+        let Some(fact) = bound_subspace(&problem, count, None, &budget) else { return Ok(()) };
+        let Step::SubspaceCover(witness) = fact.step() else { panic!() };
+        let (points, grid) = (witness.cover.design.to_matrix(), case.grid());
+        let span = DMatrix::from_fn(points.nrows(), count, |i, j| witness.functionals[(i, j)]);
+        let factor = span.tr_mul(&(case.gram(&points, &points) * &span)).cholesky().unwrap().l();
+        let explained = factor.solve_lower_triangular(&span.tr_mul(&case.gram(&points, &grid))).unwrap();
+        let square = |i: usize| {
+            let x = grid.rows(i, 1).into_owned();
+            case.gram(&x, &x)[0] - explained.column(i).norm_squared()
+        };
+        let error = case.radius * (0..grid.nrows()).map(square).fold(0.0, f64::max).sqrt();
+        let [lower, upper] = [value(&bound_width(&problem, count, &budget).unwrap()), value(&fact)];
+        prop_assert!(lower <= error * 1.002 && error <= upper && upper <= 1.35 * lower, "{lower} {error} {upper}");
     }
 
     #[test]

@@ -20,6 +20,7 @@ mod mean_square;
 mod neurons;
 mod noise;
 mod rate;
+mod sharper;
 mod spectral_tail;
 mod sup_norm;
 
@@ -56,6 +57,9 @@ pub(super) const SOURCES: &[(Cost, Source)] = &[
     (Cost::Cheap, mean_square::spectral_density),
     (Cost::Costly, mean_square::operator),
     (Cost::Cheap, rate::find),
+    (Cost::Cheap, sharper::holes),
+    (Cost::Costly, sharper::march),
+    (Cost::Costly, sharper::subspace),
     (Cost::Costly, sup_norm::design),
     (Cost::Costly, sup_norm::eigenvalue_tail),
 ];

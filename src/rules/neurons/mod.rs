@@ -18,13 +18,3 @@ pub use interpolant::Interpolant;
 pub use lobes::Lobes;
 pub use oscillation::Oscillation;
 pub use rank::{Rank, Spacing};
-
-use crate::kernel::Kernel;
-
-/// The kernel without its constant factor.
-fn unscaled(kernel: &Kernel) -> &Kernel {
-    match kernel {
-        Kernel::Scaled(_, kernel) => unscaled(kernel),
-        kernel => kernel,
-    }
-}

@@ -14,9 +14,8 @@
 //! conjugates is a polynomial in s, so it has at most 2ʲj(p + 2j − 2) zeros. Between the zeros of all
 //! Wronskians the neurons are a Chebyshev system, and the network has at most n − 1 zeros.
 
-use rug::{Integer, Rational};
+use rug::Integer;
 
-use super::unscaled;
 use crate::approx::Budget;
 use crate::kernel::Kernel;
 use crate::number::{BINARY64, Ball};
@@ -48,15 +47,14 @@ impl Rule for Oscillation {
         require(self.neurons > 0, "a neuron")?;
         let unsuited = Refusal("a Gaussian or half-integer Matérn kernel");
         let mut points = Ball::new(&self.neurons, BITS) + 1.0;
-        let (length, nu) = match unscaled(problem.kernel()) {
+        let (length, nu) = match problem.kernel().unscaled().1 {
             Kernel::Gaussian { length } => (length, None),
             Kernel::Matern { nu, length } => {
-                let degree = nu.rational().map(|nu| nu - Rational::from((1, 2)));
-                let degree = degree.filter(Rational::is_integer).ok_or(unsuited)?;
+                let degree = problem.kernel().half_integer_degree().ok_or(unsuited)?;
                 if problem.dimension() > 1 {
                     let n = self.neurons.to_u32().filter(|&n| n <= MOST_NEURONS);
                     let n = n.ok_or(Refusal("a number of neurons within the limit"))?;
-                    let count = (Ball::new(&degree, BITS) + f64::from(2 * n)) * f64::from(n * n);
+                    let count = (Ball::new(degree, BITS) + f64::from(2 * n)) * f64::from(n * n);
                     points = count.times_power_of_two(n as i32 + 1) + 2.0;
                 }
                 (length, Some(nu.enclose(BITS)))
@@ -64,9 +62,7 @@ impl Rule for Oscillation {
             _ => return Err(unsuited),
         };
         let (_, scale) = numerical_kernel(problem, BINARY64)?;
-        let axes = problem.domain().axes().iter().enumerate();
-        let sides =
-            axes.map(|(index, axis)| axis.side().enclose(BITS) / length.along(index).enclose(BITS));
+        let sides = problem.scaled_sides(length, BITS).into_iter();
         let gap = sides.fold(Ball::new(0, BITS), |sum, side| sum + side.square()).sqrt()
             / (&points - 1.0);
         let frequency = Ball::pi(BITS) / &gap;

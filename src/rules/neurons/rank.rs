@@ -12,8 +12,8 @@
 
 use std::sync::Arc;
 
+use super::Interpolant;
 use super::alternation::{Line, require_increasing};
-use super::{Interpolant, unscaled};
 use crate::approx::Budget;
 use crate::kernel::{Kernel, UnitKernel};
 use crate::number::Ball;
@@ -61,7 +61,7 @@ impl Spacing {
 impl Rank {
     /// Whether the rule applies to this kernel.
     pub fn suits(kernel: &Kernel) -> bool {
-        matches!(unscaled(kernel), Kernel::Gaussian { .. })
+        matches!(kernel.unscaled().1, Kernel::Gaussian { .. })
     }
 }
 

@@ -73,10 +73,7 @@ fn above(constant: &Ball) -> Option<Integer> {
 }
 
 fn law(problem: &Problem) -> Option<Box<dyn Law>> {
-    let (mut kernel, mut amplitude) = (problem.kernel(), Real::from(1));
-    while let Kernel::Scaled(factor, inner) = kernel {
-        (kernel, amplitude) = (inner, amplitude * factor);
-    }
+    let (amplitude, kernel) = problem.kernel().unscaled();
     let length = kernel.length().unwrap_or(&Length::Unstated);
     let axes = problem.domain().axes().iter().enumerate();
     let setting = || Setting {
