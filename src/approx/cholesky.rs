@@ -4,7 +4,7 @@ use faer::{Mat, MatMut};
 use rayon::prelude::*;
 use rug::Float;
 
-use super::{Pivoted, Scalar};
+use super::{Budget, Pivoted, Scalar};
 use crate::number::{Factor, Matrix, Triangle, Wide};
 
 /// A ≈ LLᵀ, with nothing added to A.
@@ -18,6 +18,7 @@ enum Stored {
         size: usize,
         pivots: Vec<usize>,
         triangle: Vec<Vec<Float>>,
+        budget: Budget,
     },
 }
 
@@ -43,25 +44,32 @@ impl Cholesky {
     /// and fails at a pivot that is not positive. Over rug it leaves out the rows that are lost in
     /// rounding.
     pub fn new(gram: Matrix) -> Option<Cholesky> {
-        let gram = match gram {
+        match gram {
             Matrix::Double(gram) => {
                 let copy = |start: usize, mut out: MatMut<f64>| {
                     out.copy_from(gram.submatrix(start, 0, out.nrows(), out.ncols()));
                 };
-                return Triangle::new(gram.nrows(), copy).factor().map(Cholesky::from);
+                Triangle::new(gram.nrows(), copy).factor().map(Cholesky::from)
             }
-            Matrix::Wide(gram) => gram,
-        };
+            Matrix::Wide(gram) => Some(Cholesky::wide(&gram, Budget::default())),
+        }
+    }
+
+    /// The same over rug. Once the budget is over, this and its solves stop short.
+    pub(super) fn wide(gram: &Wide, budget: Budget) -> Cholesky {
         let (size, bits) = (gram.rows(), gram.bits());
         let noise = Float::with_val(bits, 4 * size) >> bits;
         let diagonal = (0..size).map(|i| gram[(i, i)].clone()).collect();
-        let Pivoted { pivots, columns } =
-            Pivoted::new(diagonal, |i| gram.row(i).to_vec(), |_, pivot| *pivot > noise);
+        let Pivoted { pivots, columns } = Pivoted::new(
+            diagonal,
+            |i| gram.row(i).to_vec(),
+            |_, pivot| *pivot > noise && !budget.is_over(),
+        );
         let below = |(j, column): (usize, Vec<Float>)| {
             pivots[j..].iter().map(|&i| column[i].clone()).collect()
         };
         let triangle = columns.into_iter().enumerate().map(below).collect();
-        Some(Cholesky(Stored::Wide { bits, size, pivots, triangle }))
+        Cholesky(Stored::Wide { bits, size, pivots, triangle, budget })
     }
 
     /// The factor, if it is in binary64.
@@ -92,11 +100,14 @@ impl Cholesky {
                 );
                 Matrix::Double(solved)
             }
-            (Stored::Wide { bits, pivots, triangle, .. }, Matrix::Wide(rows)) => {
+            (Stored::Wide { bits, pivots, triangle, budget, .. }, Matrix::Wide(rows)) => {
                 let forward = |row: usize| {
                     let mut x: Vec<Float> =
                         pivots.iter().map(|&i| rows[(row, i)].clone()).collect();
-                    for (j, column) in triangle.iter().enumerate() {
+                    let zeros = x.iter().take_while(|x| x.is_zero()).count();
+                    for (j, column) in
+                        triangle.iter().enumerate().skip(zeros).take_while(|_| !budget.is_over())
+                    {
                         let (solved, rest) = x.split_at_mut(j + 1);
                         solved[j] /= &column[0];
                         Float::subtract_multiple(rest, &solved[j], &column[1..]);
@@ -117,7 +128,7 @@ impl Cholesky {
             (Stored::Double(lower), Matrix::Double(rows)) => {
                 by_rows(&rows, |row| lower.backward(row))
             }
-            (Stored::Wide { bits, size, pivots, triangle }, Matrix::Wide(rows)) => {
+            (Stored::Wide { bits, size, pivots, triangle, .. }, Matrix::Wide(rows)) => {
                 let backward = |row: usize| {
                     let (mut x, mut spread) =
                         (rows.row(row).to_vec(), vec![Float::new(*bits); *size]);

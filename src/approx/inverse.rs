@@ -4,10 +4,9 @@ use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor;
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::{Mat, MatMut, MatRef, Par};
-use rayon::prelude::*;
 use rug::Float;
 
-use super::{Budget, Pivoted, Scalar};
+use super::{Budget, Cholesky};
 use crate::number::{Matrix, ROUNDOFF, Shape, Wide};
 
 /// Replaces the lower triangle by its Cholesky factor, and says whether every pivot was positive.
@@ -35,7 +34,7 @@ impl Inverse {
     pub fn new(gram: &Matrix, budget: &Budget) -> Inverse {
         let factor = match gram {
             Matrix::Double(gram) => Matrix::Double(inverse_factor(gram.as_ref())),
-            Matrix::Wide(gram) => Matrix::Wide(wide_inverse_factor(gram, budget)),
+            Matrix::Wide(gram) => wide_inverse_factor(gram, budget),
         };
         Inverse { transposed: factor.transpose(), factor }
     }
@@ -71,27 +70,8 @@ fn inverse_factor(gram: MatRef<f64>) -> Mat<f64> {
 }
 
 /// The columns follow the original order, so this W is triangular only in the order of the pivots.
-fn wide_inverse_factor(gram: &Wide, budget: &Budget) -> Wide {
-    let (size, bits) = (gram.rows(), gram.bits());
-    let noise = Float::with_val(bits, 4 * size) >> bits;
-    let diagonal = (0..size).map(|i| gram[(i, i)].clone()).collect();
-    let proceed = |_, pivot: &Float| *pivot > noise && !budget.is_over();
-    let Pivoted { pivots, columns } = Pivoted::new(diagonal, |i| gram.row(i).to_vec(), proceed);
-    let rank = pivots.len();
-    let below = |j: usize| pivots[j..].iter().map(|&i| columns[j][i].clone()).collect();
-    let triangle: Vec<Vec<Float>> = (0..rank).map(below).collect();
-    let solve_for_unit = |start: usize| {
-        let mut x = vec![Float::new(bits); rank];
-        x[start] += 1;
-        for j in (start..rank).take_while(|_| !budget.is_over()) {
-            let (solved, rest) = x.split_at_mut(j + 1);
-            solved[j] /= &triangle[j][0];
-            Float::subtract_multiple(rest, &solved[j], &triangle[j][1..]);
-        }
-        x
-    };
-    let solutions: Vec<Vec<Float>> = (0..rank).into_par_iter().map(solve_for_unit).collect();
-    let mut by_column = vec![None; size];
-    pivots.iter().zip(&solutions).for_each(|(&pivot, solution)| by_column[pivot] = Some(solution));
-    Wide::from_fn(rank, size, bits, |i, j| by_column[j].map_or(Float::new(bits), |x| x[i].clone()))
+fn wide_inverse_factor(gram: &Wide, budget: &Budget) -> Matrix {
+    let unit = |i, j| Float::with_val(2, u8::from(i == j));
+    let identity = Matrix::from_fn(gram.rows(), gram.rows(), gram.bits(), unit);
+    Cholesky::wide(gram, budget.clone()).whiten(&identity).transpose()
 }

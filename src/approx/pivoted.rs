@@ -15,6 +15,20 @@ pub trait Scalar: Clone + PartialOrd + PartialOrd<f64> + Send + Sync {
     /// Subtracts `factor` · `source` from `target`.
     fn subtract_multiple(target: &mut [Self], factor: &Self, source: &[Self]);
 
+    /// Takes the earlier columns, each times its entry in row `pivot`, from the rows of a new one that
+    /// begin at `start`. Those that `is_used` marks come to 0.
+    fn reduce(
+        next: &mut [Self],
+        start: usize,
+        columns: &[Vec<Self>],
+        pivot: usize,
+        _is_used: &[bool],
+    ) {
+        for earlier in columns {
+            Self::subtract_multiple(next, &earlier[pivot], &earlier[start..]);
+        }
+    }
+
     /// 1/√self.
     fn inverse_root(&self) -> Self;
 
@@ -58,6 +72,26 @@ impl Scalar for Float {
         }
     }
 
+    fn reduce(
+        next: &mut [Float],
+        start: usize,
+        columns: &[Vec<Float>],
+        pivot: usize,
+        is_used: &[bool],
+    ) {
+        let mut term = Float::new(next[0].prec());
+        for earlier in columns {
+            for (row, entry) in (start..).zip(&mut *next).filter(|(row, _)| !is_used[*row]) {
+                rug::Assign::assign(&mut term, &earlier[pivot] * &earlier[row]);
+                *entry -= &term;
+            }
+        }
+        (start..)
+            .zip(next)
+            .filter(|(row, _)| is_used[*row])
+            .for_each(|(_, entry)| rug::Assign::assign(entry, 0));
+    }
+
     fn inverse_root(&self) -> Float {
         self.clone().recip_sqrt()
     }
@@ -86,6 +120,7 @@ impl<T: Scalar> Pivoted<T> {
     ) -> Pivoted<T> {
         let (mut pivots, mut columns) = (Vec::new(), Vec::<Vec<T>>::new());
         let mut unused: Vec<usize> = (0..remainders.len()).collect();
+        let mut is_used = vec![false; remainders.len()];
         let larger = |remainders: &[T], a: usize, b: usize| {
             if remainders[b] > remainders[a] { b } else { a }
         };
@@ -96,14 +131,13 @@ impl<T: Scalar> Pivoted<T> {
             let (mut next, factor) = (column(pivot), remainders[pivot].inverse_root());
             let chunks = next.par_chunks_mut(T::CHUNK).zip(remainders.par_chunks_mut(T::CHUNK));
             chunks.enumerate().for_each(|(chunk, (next, remainders))| {
-                for earlier in &columns {
-                    T::subtract_multiple(next, &earlier[pivot], &earlier[chunk * T::CHUNK..]);
-                }
+                T::reduce(next, chunk * T::CHUNK, &columns, pivot, &is_used);
                 next.iter_mut()
                     .zip(remainders)
                     .for_each(|(next, rest)| next.scale_and_deduct(&factor, rest));
             });
             unused.retain(|&row| row != pivot);
+            is_used[pivot] = true;
             pivots.push(pivot);
             columns.push(next);
         }

@@ -49,7 +49,10 @@ impl dyn UnitKernel + '_ {
                 let x = x.rounded().subrows(start, strip.nrows());
                 strip.copy_from(self.weighted_sums(x, y.rounded(), weights.as_ref()));
             });
-            (Matrix::Double(sums), self.displacement(x) + self.displacement(y) + self.fill_error())
+            (
+                Matrix::Double(sums),
+                self.rounding_error(x) + self.rounding_error(y) + self.fill_error(),
+            )
         } else {
             let block = self.block(x, y);
             (block.values.times(weights, Shape::Full), block.error)
@@ -62,29 +65,47 @@ impl dyn UnitKernel + '_ {
 
     /// Bounds ‖K_x − K_y‖ between a point and its rounded form.
     pub fn displacement(&self, points: &Points) -> Ball {
+        self.over_slack(points, UnitKernel::increment)
+    }
+
+    /// Bounds the change in a value of the kernel when one of its points is rounded.
+    pub fn rounding_error(&self, points: &Points) -> Ball {
+        self.over_slack(points, UnitKernel::drift)
+    }
+
+    fn over_slack(&self, points: &Points, along: fn(&Self, usize, &Ball) -> Ball) -> Ball {
         let (slack, zero) =
             (Ball::new(points.slack(), self.amplitude().bits()), Ball::new(0, BINARY64));
         if points.slack() == 0.0 {
             return zero;
         }
-        (0..self.dimension()).fold(zero, |sum, axis| sum + self.increment(axis, &slack))
+        (0..self.dimension()).fold(zero, |sum, axis| sum + along(self, axis, &slack))
     }
 
     /// Encloses K(xᵢ, yⱼ).
     pub fn block(&self, x: &Points, y: &Points) -> Enclosed {
         let bits = self.bits();
         if bits <= BINARY64 {
-            let error = self.displacement(x) + self.displacement(y) + self.fill_error();
+            let error = self.rounding_error(x) + self.rounding_error(y) + self.fill_error();
             return Enclosed {
                 values: Matrix::Double(self.matrix(x.rounded(), y.rounded())),
                 error,
             };
         }
-        if let Some(factors) = self.factors().filter(|factors| factors.len() > 1) {
+        let distinct_pairs = |axis| x.distinct_on(axis).0.count() * y.distinct_on(axis).0.count();
+        let is_grid =
+            || (0..self.dimension()).map(distinct_pairs).sum::<usize>() < x.count() * y.count();
+        if let Some(factors) = self.factors().filter(|factors| factors.len() > 1 && is_grid()) {
             return product_block(&factors, x, y, bits);
         }
+        let is_symmetric = std::ptr::eq(x, y);
         let (x, y) = (x.balls(bits + GUARD_BITS), y.balls(bits + GUARD_BITS));
-        Enclosed::from_fn(x.len(), y.len(), bits, |i, j| self.value(&x[i], &y[j]))
+        if !is_symmetric {
+            return Enclosed::from_fn(x.len(), y.len(), bits, |i, j| self.value(&x[i], &y[j]));
+        }
+        let row = |i: usize| (0..=i).map(|j| self.value(&x[i], &y[j])).collect();
+        let lower: Vec<Vec<Ball>> = (0..x.len()).into_par_iter().with_max_len(4).map(row).collect();
+        Enclosed::from_fn(x.len(), y.len(), bits, |i, j| lower[i.max(j)][i.min(j)].clone())
     }
 
     /// Encloses K(xᵢ, xᵢ), as a column.
@@ -93,7 +114,7 @@ impl dyn UnitKernel + '_ {
         if bits <= BINARY64 {
             let values = self.diagonal(x.rounded());
             let values = Matrix::Double(Mat::from_fn(values.len(), 1, |i, _| values[i]));
-            return Enclosed { values, error: self.displacement(x) * 2.0 + self.fill_error() };
+            return Enclosed { values, error: self.rounding_error(x) * 2.0 + self.fill_error() };
         }
         let x = x.balls(bits + GUARD_BITS);
         let at = |i: usize, _| {

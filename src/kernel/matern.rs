@@ -86,6 +86,10 @@ impl Profile for Matern {
         (1..=order).fold(Ball::new(1, self.nu.bits()), |moment, i| moment * factor(i)).sqrt()
     }
 
+    fn steepest(&self) -> Option<f64> {
+        matches!(&self.form, Form::Closed(closed) if closed.is_exponential()).then_some(1.0)
+    }
+
     fn fall(&self, distance: &Ball) -> Ball {
         let fall = 1.0 - self.value(&distance.upper_end().square());
         // The difference is no smaller than the precision, which the spectrum's bound can be.

@@ -9,6 +9,7 @@ mod bessel;
 mod block;
 mod build;
 mod description;
+mod distances;
 mod envelope;
 mod expansion;
 mod formula;

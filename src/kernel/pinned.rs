@@ -108,6 +108,10 @@ impl UnitKernel for Pinned {
         (self.kink() * width).sqrt()
     }
 
+    fn drift(&self, _axis: usize, width: &Ball) -> Ball {
+        self.rise.max(&self.fall) * &self.gain * width
+    }
+
     /// What is left after the chord is a Brownian bridge.
     fn chord(&self, axis: usize, width: &Ball) -> Ball {
         self.increment(axis, width) / 2.0

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use faer::{Mat, MatMut, MatRef};
 
+use super::distances::{accumulate, for_each_block};
 use super::table::TABLE_ERROR;
-use super::unit::{least, smooth_chord};
+use super::unit::{least, smooth_chord, sums_by_blocks};
 use super::{Separation, UnitKernel};
 use crate::number::{Ball, Ball64, ROUNDOFF, column, column_mut, simd};
 
@@ -40,6 +41,11 @@ pub trait Profile: Send + Sync + 'static {
     /// Bounds 1 − φ on [0, `distance`]. The default is for profiles that decrease.
     fn fall(&self, distance: &Ball) -> Ball {
         1.0 - self.value(&distance.upper_end().square())
+    }
+
+    /// Bounds |φ′|, where the first [`derivative`](Profile::derivative) is unknown.
+    fn steepest(&self) -> Option<f64> {
+        None
     }
 
     /// See [`UnitKernel::chord`], where the derivatives do not give the best bound.
@@ -106,20 +112,6 @@ impl<P: Profile> Radial<P> {
         };
         Radial { amplitude, profile, scales, rounded, fill_error }
     }
-
-    /// Writes r² from each point of `x` to point `j` of `y`.
-    #[inline(always)]
-    fn fill_squares(&self, x: MatRef<f64>, y: MatRef<f64>, j: usize, out: &mut [f64]) {
-        for (axis, &scale) in self.rounded.iter().enumerate() {
-            let centre = y[(j, axis)];
-            let terms = column(x, axis).iter().map(|x| (x - centre) * scale).map(|gap| gap * gap);
-            if axis == 0 {
-                out.iter_mut().zip(terms).for_each(|(out, term)| *out = term);
-            } else {
-                out.iter_mut().zip(terms).for_each(|(out, term)| *out += term);
-            }
-        }
-    }
 }
 
 impl<P: Profile> UnitKernel for Radial<P> {
@@ -138,16 +130,26 @@ impl<P: Profile> UnitKernel for Radial<P> {
     }
 
     fn fill(&self, x: MatRef<f64>, y: MatRef<f64>, mut out: MatMut<f64>) {
-        simd::vectorised(
-            #[inline(always)]
-            || {
-                for j in 0..y.nrows() {
-                    let out = column_mut(&mut out, j);
-                    self.fill_squares(x, y, j, out);
-                    self.profile.fill(out);
-                }
-            },
-        );
+        for_each_block(&self.rounded, x, y, |block| {
+            self.profile.fill(block.entries);
+            for (j, values) in block.columns() {
+                column_mut(&mut out, j)[block.start.0..][..block.rows].copy_from_slice(values);
+            }
+        });
+    }
+
+    fn weighted_sums(&self, x: MatRef<f64>, y: MatRef<f64>, weights: MatRef<f64>) -> Mat<f64> {
+        if weights.ncols() > 4 {
+            return sums_by_blocks(self, x, y, weights);
+        }
+        let mut sums = Mat::zeros(x.nrows(), weights.ncols());
+        for_each_block(&self.rounded, x, y, |block| {
+            self.profile.fill(block.entries);
+            for target in 0..weights.ncols() {
+                accumulate(&block, column(weights, target), sums.col_as_slice_mut(target));
+            }
+        });
+        sums
     }
 
     fn fill_error(&self) -> f64 {
@@ -187,6 +189,13 @@ impl<P: Profile> UnitKernel for Radial<P> {
         least([(fall * 2.0).sqrt(), self.derivative(axis, 1) * width, Ball::new(2, width.bits())])
     }
 
+    fn drift(&self, axis: usize, width: &Ball) -> Ball {
+        match self.profile.steepest() {
+            Some(slope) => width * &self.scales[axis] * slope,
+            None => self.increment(axis, width),
+        }
+    }
+
     fn chord(&self, axis: usize, width: &Ball) -> Ball {
         least([self.profile.chord(&(width * &self.scales[axis])), smooth_chord(self, axis, width)])
     }
@@ -221,22 +230,35 @@ impl<P: Profile> UnitKernel for Radial<P> {
 
     fn gradient(&self, x: MatRef<f64>, y: MatRef<f64>, c: MatRef<f64>) -> Mat<f64> {
         let mut gradient = Mat::zeros(y.nrows(), y.ncols());
-        let (mut slopes, mut gaps) = (vec![0.0; x.nrows()], vec![0.0; x.nrows()]);
-        simd::vectorised(
-            #[inline(always)]
-            || {
-                for j in 0..y.nrows() {
-                    self.fill_squares(x, y, j, &mut slopes);
-                    self.profile.fill_slopes(&mut slopes);
-                    slopes.iter_mut().zip(column(c, j)).for_each(|(slope, c)| *slope *= c);
-                    for (axis, scale) in self.rounded.iter().enumerate() {
-                        let centre = y[(j, axis)];
-                        gaps.iter_mut().zip(column(x, axis)).for_each(|(gap, x)| *gap = centre - x);
-                        gradient[(j, axis)] = simd::dot(&slopes, &gaps) * scale * scale;
-                    }
-                }
-            },
-        );
+        let (mut shares, mut gaps) = (vec![0.0; x.nrows()], vec![0.0; x.nrows()]);
+        // Few columns at a time make them long, which suits the sums.
+        for first in (0..y.nrows()).step_by(4) {
+            for_each_block(&self.rounded, x, y.subrows(first, 4.min(y.nrows() - first)), |block| {
+                self.profile.fill_slopes(block.entries);
+                let (x, c) =
+                    (x.subrows(block.start.0, block.rows), c.subrows(block.start.0, block.rows));
+                let (shares, gaps) = (&mut shares[..block.rows], &mut gaps[..block.rows]);
+                simd::vectorised(
+                    #[inline(always)]
+                    || {
+                        for (j, slopes) in block.columns().map(|(j, slopes)| (first + j, slopes)) {
+                            let terms = slopes.iter().zip(column(c, j));
+                            shares
+                                .iter_mut()
+                                .zip(terms)
+                                .for_each(|(share, (slope, c))| *share = slope * c);
+                            for (axis, scale) in self.rounded.iter().enumerate() {
+                                let centre = y[(j, axis)];
+                                gaps.iter_mut()
+                                    .zip(column(x, axis))
+                                    .for_each(|(gap, x)| *gap = centre - x);
+                                gradient[(j, axis)] += simd::dot(shares, gaps) * scale * scale;
+                            }
+                        }
+                    },
+                );
+            });
+        }
         gradient
     }
 }

@@ -98,6 +98,10 @@ impl UnitKernel for Sum {
         self.root_mean_square(|part| part.increment(axis, width))
     }
 
+    fn drift(&self, axis: usize, width: &Ball) -> Ball {
+        self.mean(|part| part.drift(axis, width))
+    }
+
     fn chord(&self, axis: usize, width: &Ball) -> Ball {
         self.root_mean_square(|part| part.chord(axis, width))
     }

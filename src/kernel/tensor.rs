@@ -97,6 +97,10 @@ impl UnitKernel for Tensor {
         self.factors[axis].increment(0, width)
     }
 
+    fn drift(&self, axis: usize, width: &Ball) -> Ball {
+        self.factors[axis].drift(0, width)
+    }
+
     fn chord(&self, axis: usize, width: &Ball) -> Ball {
         self.factors[axis].chord(0, width)
     }

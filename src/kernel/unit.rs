@@ -94,6 +94,11 @@ pub trait UnitKernel: Send + Sync {
         least([self.derivative(axis, 1) * width, Ball::new(2, width.bits())])
     }
 
+    /// Bounds |K(x, t) − K(y, t)| for such points and any t. At a cusp that is far below the increment.
+    fn drift(&self, axis: usize, width: &Ball) -> Ball {
+        self.increment(axis, width)
+    }
+
     /// Bounds ‖K_x − (1 − λ)K_a − λK_b‖ for x = (1 − λ)a + λb, on any segment ab along this axis
     /// that is at most `width` long.
     fn chord(&self, axis: usize, width: &Ball) -> Ball {

@@ -9,7 +9,7 @@ use super::{Data, FitError, Model, Network};
 use crate::approx::Budget;
 use crate::kernel::Points;
 use crate::number::{BINARY64, Ball};
-use crate::problem::{Noise, Problem, ProblemError};
+use crate::problem::{Axis, Noise, Norm, Problem, ProblemError};
 use crate::rules::cover::Refinement;
 use crate::rules::data::Neurons;
 
@@ -265,7 +265,7 @@ fn unexplained(problem: &Problem, findings: &Findings) -> Option<f64> {
         _ => return None,
     };
     let volume = match problem.norm() {
-        crate::problem::Norm::L2 => problem.domain().volume().to_f64(),
+        Norm::L2 => problem.domain().volume().to_f64(),
         _ => 1.0,
     };
     let allowed = findings.error_bound? / volume.sqrt() + level;
@@ -279,11 +279,13 @@ fn gradient_bounds(network: &Network, target: usize, budget: &Budget) -> Vec<f64
     let cost =
         (80.0 + each * network.neurons() as f64) * (problem.dimension() * network.targets()) as f64;
     let evaluations = (2e8 * budget.effort() / cost) as usize;
-    let bound = |(axis, side): (usize, &crate::problem::Axis)| {
-        let steepest: Ball = neurons.steepest(axis, evaluations, budget);
-        (steepest / side.side().enclose(64)).upper_f64()
-    };
-    problem.domain().axes().iter().enumerate().map(bound).collect()
+    let bound = |(steepest, axis): (Ball, &Axis)| (steepest / axis.side().enclose(64)).upper_f64();
+    neurons
+        .steepest(evaluations, budget)
+        .into_iter()
+        .zip(problem.domain().axes())
+        .map(bound)
+        .collect()
 }
 
 /// Makes networks of fewer neurons, and proves their errors.

@@ -11,7 +11,7 @@ use super::solver::{Ridge, remark_ridge};
 use super::{FitError, Network, Solver};
 use crate::approx::Budget;
 use crate::kernel::Points;
-use crate::number::{BINARY64, Matrix};
+use crate::number::{BINARY64, Ball, Matrix};
 use crate::problem::{Noise, Numbers, Problem};
 use crate::rules::data::{Anchor, Evidence};
 
@@ -86,7 +86,7 @@ impl Optimal {
             witnesses[t].weights.get(0, j)
         });
         let radii = evidence.least_radii(&evidence.anchor(0, &anchor));
-        let least = |(target, radius): (usize, &crate::number::Ball)| {
+        let least = |(target, radius): (usize, &Ball)| {
             let is_refuted =
                 problem.radius().is_some_and(|stated| stated.enclose(bits + 24).is_below(radius));
             let level =

@@ -223,7 +223,12 @@ impl Ball {
 
     /// The square.
     pub fn square(&self) -> Ball {
-        self.powi(2)
+        let (near, far) = match (self.lower >= 0, self.upper <= 0) {
+            (true, _) => (&self.lower, &self.upper),
+            (_, true) => (&self.upper, &self.lower),
+            _ => return self.powi(2),
+        };
+        Ball::between(down(self.bits(), near.square_ref()), up(self.bits(), far.square_ref()))
     }
 
     /// The reciprocal.
@@ -283,8 +288,6 @@ impl Ball {
     increasing! {
         /// The square root.
         sqrt => sqrt_ref,
-        /// The exponential.
-        exp => exp_ref,
         /// exp(x) − 1, without cancellation.
         exp_m1 => exp_m1_ref,
         /// The natural logarithm.
@@ -307,6 +310,28 @@ impl Ball {
         floor => floor_ref,
         /// The least integer that is at least the value.
         ceil => ceil_ref,
+    }
+
+    /// The exponential.
+    pub fn exp(&self) -> Ball {
+        let bits = self.bits();
+        let (lower, order) = Float::with_val_round(bits, self.lower.exp_ref(), Round::Down);
+        let mut width = up(32, &self.upper - &self.lower);
+        if !(lower.is_normal()
+            && (width.is_zero()
+                || width.get_exp().is_some_and(|size| size < -33 - bits as i32 / 2)))
+        {
+            return Ball::between(lower, up(bits, self.upper.exp_ref()));
+        }
+        // A narrow ball takes one evaluation: for w < 2⁻³³, exp(w) − 1 is below the next 32-bit number.
+        let mut start = lower.clone();
+        if order != Ordering::Equal {
+            start.next_up();
+        }
+        if !width.is_zero() {
+            width.next_up();
+        }
+        Ball::between(lower, up(bits, &start * &width + &start))
     }
 
     /// The inverse cosine.

@@ -2,10 +2,12 @@
 
 mod answers;
 mod arithmetic;
+mod bands;
 mod closed_forms;
 mod command_line;
 mod designs;
 mod empirical;
+mod fitting;
 mod formulas;
 mod kernel_bounds;
 mod kernels;

@@ -11,7 +11,7 @@ use rbf_bounds::report::{Results, write_points};
 use rbf_bounds::table::{Reader, write_atomically};
 
 use crate::options::{Formatting, Threads};
-use crate::outcome::{Outcome, Status, print_with, tell};
+use crate::outcome::{Outcome, Status, check_output, print_with, tell};
 use crate::work::Work;
 
 const EXAMPLE: &str = "Examples:
@@ -56,19 +56,9 @@ fn is_standard(path: &Path) -> bool {
 pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
     let output = arguments.output.unwrap_or_else(|| "-".into());
-    for input in arguments.given.iter().chain([&arguments.spec]) {
-        if input
-            .canonicalize()
-            .is_ok_and(|input| output.canonicalize().is_ok_and(|own| own == input))
-            && output.is_file()
-        {
-            return Err(format!(
-                "-o would replace the input {}; name another file",
-                input.display()
-            )
-            .into());
-        }
-    }
+    let inputs: Vec<&Path> =
+        arguments.given.iter().chain([&arguments.spec]).map(AsRef::as_ref).collect();
+    check_output(&output, &inputs)?;
     if is_standard(&arguments.spec) && arguments.given.as_deref().is_some_and(is_standard) {
         return Err("the spec and --given cannot both be standard input".into());
     }

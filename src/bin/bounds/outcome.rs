@@ -68,7 +68,7 @@ pub fn check_output(output: &Path, inputs: &[&Path]) -> Result<(), Failure> {
         && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target))
     {
         return Err(
-            format!("{} is an input, and writing to it would lose it", output.display()).into()
+            format!("-o would replace the input {}; name another file", output.display()).into()
         );
     }
     Ok(())

@@ -93,6 +93,15 @@ impl<'a> Windows<'a> {
         Windows { kernel: None, axis, unit: 0, windows, chords: [None; 32], table, losses }
     }
 
+    /// Bounds the second derivative of f anywhere on the axis, for M = 1, by Markov's inequality.
+    pub fn curvature(&self) -> f64 {
+        let bound = |window: &Window| {
+            let polynomial = window.markov() * (Ball64::from(window.remainder) + 1.0) * 4.0;
+            (polynomial / window.length / window.length + window.curvature).upper()
+        };
+        self.windows.iter().map(bound).fold(f64::INFINITY, f64::min)
+    }
+
     pub fn loss(&mut self, cell: &Cell) -> Loss {
         let (start, end) = cell.side(self.axis);
         let chord = *self.chords[cell.level(self.axis)].get_or_insert_with(|| {
@@ -113,6 +122,11 @@ impl<'a> Windows<'a> {
 }
 
 impl Window {
+    fn markov(&self) -> Ball64 {
+        let square = Ball64::from(self.degree).square();
+        square * (square - 1.0) / 3.0
+    }
+
     /// The loss on [start, end] with this window as nearly centred on it as [0, 1] allows.
     fn loss(&self, start: f64, end: f64) -> Option<Loss> {
         // These are exact: every number is a multiple of 2⁻³² below 2.
@@ -124,10 +138,9 @@ impl Window {
         }
         let (x, p) = (Ball64::from(reach) / half, Ball64::from(self.degree));
         let sine_squared = -x.square() + 1.0;
-        let markov = p.square() * (p.square() - 1.0) / 3.0;
         let bernstein = (p.square() + p * x / sine_squared.sqrt()) / sine_squared;
         let relative = (Ball64::from(width) / self.length).square()
-            * markov.upper().min(bernstein.upper())
+            * self.markov().upper().min(bernstein.upper())
             / 2.0;
         let remainder =
             (Ball64::from(width).square() * self.curvature / 8.0).upper().min(2.0 * self.remainder);

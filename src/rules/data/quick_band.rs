@@ -55,7 +55,7 @@ impl QuickBands {
             return None;
         }
         let count = Ball64::from(points.count() as f64);
-        let entries = Ball64::from_ball(kernel.displacement(points) * 2.0 + kernel.fill_error());
+        let entries = Ball64::from_ball(kernel.rounding_error(points) * 2.0 + kernel.fill_error());
         // This bounds the diagonal once the shift is below 1/64.
         let diagonal = entries + ridge + 1.02;
         let epsilon = Ball64::from(dot_error(points.count() + 3));
@@ -103,7 +103,7 @@ impl QuickBands {
         let factor = self.factor.in_binary64().expect("it was factored in binary64");
         factor.substitute_rows(points.count(), fill, read);
 
-        let (own, other) = (kernel.displacement(points), kernel.displacement(samples));
+        let (own, other) = (kernel.rounding_error(points), kernel.rounding_error(samples));
         let entries = Ball64::from_ball(&own + other + kernel.fill_error()) + UNDERFLOW;
         let diagonal_error = (own * 2.0 + kernel.fill_error()).upper_f64();
         let (count, rounding) = (samples.count(), dot_error(samples.count()));

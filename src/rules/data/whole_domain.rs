@@ -11,6 +11,7 @@
 //!
 //! **The gradient.** In a cell, ∂g is within ‖g‖ times the [slope's error](super::slope) of the slope
 //! across the cell. That slope is within 2‖g‖ Σ chordⱼ/w of its largest value on the cell's edges.
+//! For a flat kernel ‖g‖ is huge, and both losses come from the [windows'](Windows) bound on ∂²g instead.
 
 use faer::Mat;
 use rayon::prelude::*;
@@ -23,7 +24,7 @@ use crate::kernel::{GUARD_BITS, Points, UnitKernel, least};
 use crate::number::{BINARY64, Ball, Ball64, Enclosed, Enclosure, Matrix, ROUNDOFF, UNDERFLOW};
 use crate::problem::Noise;
 use crate::rules::cover::{
-    Cell, CellBound, CellRule, Chords, MOST_AXES, Partition, Refinement, cover,
+    Cell, CellBound, CellRule, Chords, MOST_AXES, Partition, Refinement, Windows, cover,
 };
 
 /// The error of a kernel's values that an evaluation over rug must stay within.
@@ -73,7 +74,7 @@ impl<'a> Neurons<'a> {
     pub fn evaluation_error(&self, evaluator: &dyn UnitKernel, slack: f64, mean: &Real) -> Ball {
         let (bits, point) = (evaluator.bits(), Points::within(Mat::zeros(0, 0), slack));
         let entries = match bits {
-            BINARY64 => evaluator.displacement(&point) * 2.0 + evaluator.fill_error(),
+            BINARY64 => evaluator.rounding_error(&point) * 2.0 + evaluator.fill_error(),
             _ => wide_tolerance(bits),
         };
         let sum = self
@@ -108,24 +109,57 @@ impl<'a> Neurons<'a> {
         values.scaled_column(0, 0).into_iter().map(|sum| (sum * factor).widen(error)).collect()
     }
 
-    /// Bounds |∂g| along an axis of the cube, after about this many evaluations of g.
-    pub fn steepest(&self, axis: usize, evaluations: usize, budget: &Budget) -> Ball {
-        let (dimension, plain) =
-            (self.kernel.dimension(), self.norm() * self.kernel.derivative(axis, 1));
-        if dimension > MOST_AXES || !plain.is_known() {
-            return plain;
-        }
-        let losses = vec![[None; 32]; dimension];
-        let mut rule = Steepness { neurons: self, axis, losses, largest_seen: 0.0, evaluations: 0 };
-        let refinement = Refinement { tolerance: 0.01, goal: None, evaluations };
-        let cover = cover(&mut rule, dimension, &Partition::default(), refinement, budget);
-        least([plain, Ball::new(cover.map_or(f64::INFINITY, |cover| cover.upper), BINARY64)])
+    /// Bounds |∂g| along each axis of the cube, after about this many evaluations of g for each.
+    pub fn steepest(&self, evaluations: usize, budget: &Budget) -> Vec<Ball> {
+        let (dimension, curvatures) =
+            (self.kernel.dimension(), self.curvatures(evaluations, budget));
+        let along = |axis| {
+            let plain = self.norm() * self.kernel.derivative(axis, 1);
+            if dimension > MOST_AXES || !plain.is_known() {
+                return plain;
+            }
+            let (losses, curvatures) = (vec![[None; 32]; dimension], &curvatures[..]);
+            let mut rule = Steepness {
+                neurons: self,
+                axis,
+                curvatures,
+                losses,
+                largest_seen: 0.0,
+                evaluations: 0,
+            };
+            let refinement = Refinement { tolerance: 0.01, goal: None, evaluations };
+            let cover = cover(&mut rule, dimension, &Partition::default(), refinement, budget);
+            least([plain, Ball::new(cover.map_or(f64::INFINITY, |cover| cover.upper), BINARY64)])
+        };
+        (0..dimension).map(along).collect()
+    }
+
+    /// Bounds |∂²g| along each axis, where g is so small beside its norm that this beats ‖g‖ D₂.
+    fn curvatures(&self, evaluations: usize, budget: &Budget) -> Vec<Ball> {
+        let (kernel, norm) = (self.kernel, self.norm().upper_end());
+        let at =
+            |points: &Points| self.values(points).into_iter().map(Ball64::abs).collect::<Vec<_>>();
+        let is_small =
+            at(self.centres).iter().all(|value| 100.0 * value.upper() < norm.upper_f64());
+        let refinement = Refinement { tolerance: 0.3, goal: None, evaluations };
+        let size = is_small.then(|| {
+            Seminorm { kernel, range: norm.clone(), at }.supremum(self.centres, refinement, budget)
+        });
+        let unit = size.and_then(|size| (size / &norm).upper().get_exp());
+        let along = |axis| match unit {
+            Some(unit) => {
+                norm.times_power_of_two(unit) * Windows::new(kernel, axis, unit).curvature()
+            }
+            None => Ball::unknown(BINARY64),
+        };
+        (0..kernel.dimension()).map(along).collect()
     }
 }
 
 struct Steepness<'a> {
     neurons: &'a Neurons<'a>,
     axis: usize,
+    curvatures: &'a [Ball],
     /// By axis and level: ‖g‖ times the slope's error, or on the other axes times twice the chord.
     losses: Vec<[Option<f64>; 32]>,
     largest_seen: f64,
@@ -141,7 +175,8 @@ impl Steepness<'_> {
                 true => slope_error(kernel, axis, width),
                 false => kernel.chord(axis, &Ball::new(width, kernel.amplitude().bits())) * 2.0,
             };
-            (unit * neurons.norm()).upper_f64()
+            let direct = &self.curvatures[axis] * width * if is_own { 0.5 } else { width / 4.0 };
+            least([unit * neurons.norm(), direct]).upper_f64()
         });
         Ball64::from(loss) / if is_own { 1.0 } else { cell.width(self.axis) }
     }
