@@ -33,11 +33,11 @@ pub(crate) use hidden::MOST_HIDDEN_AXES;
 pub use hidden::{bound_by_bumps, bound_by_level};
 pub use lattice::{bound_lattice, bound_scale_free};
 pub(crate) use local::{SMOOTH, derivatives};
+pub use marching::marching;
+pub use mean_square::{bound_l2_design, bound_l2_points, bound_l2_width};
 pub use mean_square::{
     bound_l2_design, bound_l2_points, bound_l2_width, bound_noisy_l2_design, bound_noisy_l2_points,
 };
-pub use marching::marching;
-pub use mean_square::{bound_l2_design, bound_l2_points, bound_l2_width};
 pub(crate) use noise::{noisy_grid, noisy_spectrum, points_and_repeats};
 pub(crate) use peaks::lowest_place;
 pub use pieces::bound_pieces;
