@@ -133,12 +133,12 @@ pub fn grade(
         shape(a) == shape(b) && (gaps * scales[a] / scales[b]).ln().abs() < 0.35
     };
     let (mut variables, mut start, mut ordered) = (Vec::new(), Vec::new(), Vec::new());
-    for axis in 0..axes {
+    for (axis, count) in counts.iter().enumerate() {
         if let Some(twin) = (0..axis).rfind(|&twin| is_alike(twin, axis)) {
             variables.push(std::ops::Range::clone(&variables[twin]));
             ordered.push((twin, axis));
         } else {
-            let length = counts[axis].div_ceil(2).min(depth);
+            let length = count.div_ceil(2).min(depth);
             variables.push(start.len()..start.len() + length);
             start.extend(&[0.2, 0.6, 0.9, 1.0, 1.0][..length]);
         }
