@@ -48,9 +48,7 @@ pub use lattice_cover::{Gauge, LatticeCover};
 pub use local_cover::LocalCover;
 pub use marching::Marching;
 pub use mean_square::{Basis, Mesh, NoisyOperator, OperatorDesign, OperatorWidth, SpectralDensity};
-pub use mean_square::{Basis, Mesh, OperatorDesign, OperatorWidth, SpectralDensity};
 pub(crate) use mean_square::{Operator, Sketch, root_measure};
-pub(crate) use mean_square::{Operator, root_measure};
 use neurons::{Alternation, EmptyCells, GreedyNeurons, Lobes, Oscillation, Rank};
 pub use noise::{
     Averaging, FlatFunction, HiddenBumps, HiddenDirections, NoiseFloor, NoisyGrid, NoisySpectrum,

@@ -34,7 +34,6 @@ pub use hidden::{bound_by_bumps, bound_by_level};
 pub use lattice::{bound_lattice, bound_scale_free};
 pub(crate) use local::{SMOOTH, derivatives};
 pub use marching::marching;
-pub use mean_square::{bound_l2_design, bound_l2_points, bound_l2_width};
 pub use mean_square::{
     bound_l2_design, bound_l2_points, bound_l2_width, bound_noisy_l2_design, bound_noisy_l2_points,
 };
