@@ -92,7 +92,7 @@ impl Green {
         let (periods, pi) = (Ball::new(index.div_ceil(2), first.bits()), Ball::pi(first.bits()));
         Wave {
             eigenvalue: if index == 0 { first.clone() } else { first / periods.pow(power) },
-            phase: &pi * if index % 2 == 0 { 0.5 } else { 0.0 },
+            phase: &pi * if index.is_multiple_of(2) { 0.5 } else { 0.0 },
             frequency: periods * pi * 2.0,
             square: Ball::new(if index == 0 { 1.0 } else { 0.5 }, first.bits()),
         }

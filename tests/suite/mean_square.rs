@@ -291,6 +291,11 @@ fn the_spectral_density_brackets_the_width() {
             );
         }
     }
+    // A kernel this narrow acts as its integral times the identity, and samples tell next to nothing.
+    let [lower, upper] = ends("kernel gaussian(length = 1e-200); norm L2; e2(5)")[0];
+    assert!(
+        [lower, upper].iter().all(|end| (end * 1e100 / (2.0 * PI).powf(0.25) - 1.0).abs() < 1e-3)
+    );
     // The exponential kernel's eigenvalue k tends to 2/(πk)².
     let lower = bound(&problem("kernel exponential"), 1_000_000_000_000, Side::Lower).unwrap();
     assert!((lower.value().to_f64() * PI * 1e12 / 2f64.sqrt() - 1.0).abs() < 1e-9);

@@ -1,5 +1,7 @@
 //! Eigenvalues of the kernel's integral operator and optimised designs, for L2.
 
+use rug::Integer;
+
 use super::Request;
 use crate::answer::errors::logarithm;
 use crate::problem::{Norm, Quantity, Samples};
@@ -9,11 +11,15 @@ use crate::search::{bound_l2_design, bound_l2_points, bound_l2_width};
 /// An upper bound that is more than this times a lower one may be beaten by a related error.
 const LOOSE: f64 = 2.0;
 
-/// The width from either side, at no cost.
+/// The width from below, and any error from above by that of knowing nothing, at no cost.
 pub(super) fn spectral_density(request: &Request) -> Vec<Fact> {
-    let (side, count) = (request.side, request.width(request.side));
+    let side = request.side;
+    let count = match side {
+        Side::Lower => request.width(side).cloned(),
+        Side::Upper => (!request.quantity.is_count()).then(Integer::new),
+    };
     let derive = |count| request.derive(SpectralDensity { count, side }, Vec::new());
-    count.cloned().and_then(derive).into_iter().collect()
+    count.and_then(derive).into_iter().collect()
 }
 
 /// The width, and the error of a design that is searched for or given.

@@ -148,7 +148,8 @@ impl Job<'_> {
         let terms = if basis == Basis::Mixture { 16.0 } else { 1.0 };
         let affordable = (work / (step * terms)).cbrt().min((work / (entry * terms)).sqrt());
         let wanted = match basis {
-            Basis::Product if stage > 0 => f64::INFINITY,
+            Basis::Product if stage > 0 && self.task == Task::Shape => 4.0 * k + 200.0,
+            Basis::Product if stage > 0 => 310.0 * growth,
             _ if axes > 1.0 => 120.0 * growth,
             _ => (160.0 * growth).max(2.0 * k + 20.0),
         };
