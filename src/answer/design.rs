@@ -8,7 +8,7 @@ use super::errors::{Depth, Solver};
 use super::knowledge::is_tighter;
 use super::{Answer, AnswerError, Answers, Bracket, Engine};
 use crate::expr::Real;
-use crate::problem::{Count, Design, PointStream, Quantity, Samples, Tolerance};
+use crate::problem::{Count, Design, Noise, PointStream, Quantity, Samples, Tolerance};
 use crate::rules::{Fact, Gaps, Side, Step, Trivial, Value};
 use crate::search::scatter_from;
 
@@ -162,6 +162,9 @@ impl Engine {
         let even =
             || Gaps::best(problem, new).and_then(|step| solver.derive(problem, step, vec![]));
         let fresh = if is_ideal(&fresh) { even().or_else(searched) } else { Some(fresh) };
+        // The first rows of a covariance belong to the given points, so new ones cannot stand alone.
+        let has_rows = matches!(problem.noise(), Noise::L2 { covariance: Some(_), .. });
+        let fresh = fresh.filter(|_| given.is_none() || !has_rows);
         let unchanged = given.filter(|_| extended.is_none()).map(|given| {
             solver.bound(problem, &Quantity::E2(Samples::Points(given.clone())), Side::Upper, None)
         });
