@@ -109,7 +109,15 @@ impl Search<'_> {
     fn error(&self, solver: Solver, side: Side, count: &Integer) -> Fact {
         let error = Inversion::error_at(self.quantity, side, count.clone());
         let goal = Some(self.goal().to_f64()).filter(|goal| goal.is_normal());
-        solver.bound(self.problem, &error.expect("it is a count"), side, goal)
+        let extended = match self.quantity {
+            Quantity::K { given: Some(given), .. } if side == Side::Upper => {
+                solver.beyond(self.problem, given, count, goal)
+            }
+            _ => None,
+        };
+        extended.unwrap_or_else(|| {
+            solver.bound(self.problem, &error.expect("it is a count"), side, goal)
+        })
     }
 
     /// Bounds the error at `count` and narrows the gap. Returns the bound's logarithm.
