@@ -5,7 +5,7 @@ use std::fmt;
 use super::Expr;
 
 /// A named formula with parameters, such as `f(x, y) = sin(3*x)*y`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Function {
     name: String,
     parameters: Vec<String>,

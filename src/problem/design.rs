@@ -6,15 +6,44 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 use rug::Rational;
 
-use super::{Domain, ProblemError};
+use super::{Domain, ProblemError, plain};
 use crate::expr::{NumberError, Real, nearest_f64};
 
 /// Points with exact rational coordinates, in the user's units, that lie in a domain.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(into = "Written", try_from = "Written")]
 pub struct Design {
     name: Option<Arc<str>>,
     dimension: usize,
     coordinates: Arc<[Rational]>,
+}
+
+/// A design in a certificate. Whoever uses one must [check](Design::check) it against the domain.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Written {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
+    dimension: usize,
+    #[serde(with = "plain")]
+    coordinates: Vec<Rational>,
+}
+
+impl From<Design> for Written {
+    fn from(Design { name, dimension, coordinates }: Design) -> Written {
+        let name = name.as_deref().map(str::to_owned);
+        Written { name, dimension, coordinates: coordinates.to_vec() }
+    }
+}
+
+impl TryFrom<Written> for Design {
+    type Error = &'static str;
+
+    fn try_from(Written { name, dimension, coordinates }: Written) -> Result<Design, &'static str> {
+        if dimension == 0 || coordinates.len() % dimension != 0 {
+            return Err("each point of a design must have all its coordinates");
+        }
+        Ok(Design { name: name.map(Arc::from), dimension, coordinates: coordinates.into() })
+    }
 }
 
 impl Design {

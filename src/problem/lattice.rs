@@ -2,7 +2,7 @@
 
 use rug::{Integer, Rational};
 
-use super::{Domain, PointStream};
+use super::{Domain, PointStream, plain};
 use crate::expr::Real;
 
 /// The ticks between two regular levels.
@@ -10,23 +10,26 @@ pub const TICKS: u32 = 50;
 
 /// The coordinates that a lattice has on one axis. They are evenly spaced but for a few at each end,
 /// and symmetric about the middle of a span that starts at `start`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Levels {
     /// How many there are.
+    #[serde(with = "plain")]
     pub count: Integer,
     /// The outer levels, in ticks from the span's end. The last is the first regular one.
     pub rim: Vec<u16>,
     /// Whether the axis takes part in the [staggering](Lattice).
     pub is_staggered: bool,
     /// Where the span starts, in the user's units.
+    #[serde(with = "plain")]
     pub start: Rational,
     /// The length of a tick, in the user's units.
+    #[serde(with = "plain")]
     pub tick: Rational,
 }
 
 /// The combinations of levels whose indices on the staggered axes are all even or all odd. With no
 /// such axis that is a product grid, with two it is hexagonal, and with three body-centred.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Lattice {
     /// The levels of each axis.
     pub axes: Vec<Levels>,

@@ -20,6 +20,7 @@ mod error;
 mod lattice;
 mod noise;
 mod numbers;
+pub(crate) mod plain;
 mod quantity;
 mod query;
 mod setting;

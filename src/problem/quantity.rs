@@ -74,7 +74,8 @@ impl Tolerance {
 }
 
 /// Where a function is sampled.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Samples {
     /// At the best points of this number.
     Count(Count),
@@ -102,7 +103,7 @@ impl fmt::Display for Samples {
 }
 
 /// One known function, and the kind of network that is to approximate it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Target {
     /// The function, with one parameter for each axis.
     pub function: Function,
@@ -111,7 +112,8 @@ pub struct Target {
 }
 
 /// An error or a count of a problem.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[allow(missing_docs, reason = "each variant explains its fields")]
 pub enum Quantity {
     /// `e1(n)`: the worst error of the best network of n neurons, chosen for each function.

@@ -18,19 +18,20 @@ use super::{Fact, Refusal, Side, Value};
 use crate::approx::Budget;
 use crate::kernel::Points;
 use crate::number::{BINARY64, Ball64, Enclosed, Enclosure};
-use crate::problem::{Noise, Problem, Quantity, Tolerance};
+use crate::problem::{Noise, Problem, Quantity, Tolerance, plain};
 
 /// The most given points and nodes together.
 const MOST_POINTS: usize = 1 << 13;
 
 /// A measure which shows that `count` more samples are too few.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct ConditionedTail {
     /// `k(eps, given = ...)`.
     pub quantity: Quantity,
     /// m.
     pub count: usize,
     /// Points of the unit cube, as rows.
+    #[serde(with = "plain")]
     pub nodes: Mat<f64>,
     /// For each node, the root of its weight. Each given point has the weight 1.
     pub roots: Vec<f64>,

@@ -18,7 +18,7 @@ use crate::number::Ball;
 use crate::problem::{Design, Problem, Quantity, Samples};
 
 /// A design, and cells on each of which its power function is bounded.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct DesignCover {
     /// The sample points.
     pub design: Design,

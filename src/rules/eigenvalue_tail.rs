@@ -23,7 +23,7 @@ use crate::approx::{Budget, Pivoted};
 use crate::number::{
     BINARY64, Ball, Ball64, Enclosed, Enclosure, Matrix, UNDERFLOW, Wide, dot_error, product,
 };
-use crate::problem::{Problem, Quantity};
+use crate::problem::{Problem, Quantity, plain};
 
 /// The most entries of all blocks together.
 const MOST_ENTRIES: usize = 1 << 27;
@@ -33,9 +33,10 @@ const CAP: i32 = 9;
 const DEPTH: i32 = 13;
 
 /// Points that may carry weight.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Nodes {
     /// Points of the unit cube, as rows.
+    #[serde(with = "plain")]
     pub points: Mat<f64>,
     /// Axes on which each point stands for its mirror image too.
     pub mirrored: Vec<usize>,
@@ -55,7 +56,7 @@ pub struct NodeMatrix {
 }
 
 /// A measure for the eigenvalue tail.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct EigenvalueTail {
     /// The argument of the width.
     pub count: usize,

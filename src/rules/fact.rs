@@ -15,7 +15,8 @@ pub const MOST_LISTED_POINTS: usize = 10_000;
 pub const MOST_BITS: u32 = 1 << 14;
 
 /// Which end of a bracket a fact gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Side {
     /// The quantity is at least the value.
     Lower,

@@ -23,7 +23,7 @@ use super::{Fact, Refusal, Side};
 use crate::approx::Budget;
 use crate::kernel::Kernel;
 use crate::number::Ball;
-use crate::problem::{Count, Problem, Quantity, Samples};
+use crate::problem::{Count, Problem, Quantity, Samples, plain};
 
 const BITS: u32 = 64;
 
@@ -33,9 +33,10 @@ const DENSITIES: [f64; 3] = [1.0, 1.209, 1.43];
 const FIRST_ZEROS: [f64; 3] = [1.57, 2.404, 3.125];
 
 /// The largest hole that this many samples must leave.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Holes {
     /// The argument of e2.
+    #[serde(with = "plain")]
     pub samples: Integer,
 }
 

@@ -17,7 +17,7 @@ use crate::approx::Budget;
 use crate::problem::{Count, Design, Noise, Problem, Quantity, Samples};
 
 /// Bounds a count on the side on which the premise bounds its error.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Inversion {
     /// The count.
     pub quantity: Quantity,

@@ -35,7 +35,8 @@ const MOST_MODEL_POINTS: usize = 1 << 19;
 const MOST_MODEL_TICKS: u32 = 1 << 16;
 
 /// What the errors of stencils are measured with.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Gauge {
     /// The kernel itself.
     Kernel {
@@ -50,7 +51,7 @@ pub enum Gauge {
 }
 
 /// A lattice, its model, and cells of the model on each of which the power function is bounded.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct LatticeCover {
     /// The sample points.
     pub lattice: Lattice,

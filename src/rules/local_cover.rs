@@ -16,7 +16,7 @@ use crate::number::Ball;
 use crate::problem::{Design, Problem, Quantity, Samples};
 
 /// A design, blocks that each have a stencil, and cells on each of which the power function is bounded.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct LocalCover {
     /// The sample points.
     pub design: Design,

@@ -20,7 +20,7 @@ use super::{Fact, Refusal, Side};
 use crate::approx::Budget;
 use crate::kernel::{Kernel, half_integer_polynomial};
 use crate::number::Ball;
-use crate::problem::{Count, Problem, Quantity, Samples};
+use crate::problem::{Count, Problem, Quantity, Samples, plain};
 
 /// The highest p.
 const MOST_DEGREE: u32 = 6;
@@ -30,7 +30,7 @@ const MEMORY: usize = 3;
 const MOST_GAPS: usize = 64;
 
 /// The k + 1 gaps between the ends and the cuts, in proportion.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Marching {
     /// At least two gaps, in order.
     pub gaps: Vec<f64>,
@@ -38,6 +38,7 @@ pub struct Marching {
     /// no repeats.
     pub steady: usize,
     /// How many more times it comes.
+    #[serde(with = "plain")]
     pub repeats: Integer,
 }
 

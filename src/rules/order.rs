@@ -18,7 +18,7 @@ use crate::expr::Expr;
 use crate::problem::{Count, Problem, Quantity, Samples};
 
 /// Carries a lower bound to a larger error, or an upper bound to a smaller one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Order {
     /// The error to which the premise is carried.
     pub quantity: Quantity,

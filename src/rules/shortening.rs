@@ -7,7 +7,7 @@ use crate::number::{Rounding, round_to_digits};
 use crate::problem::Problem;
 
 /// Rounds a long rational bound on an error to a decimal, before it enters a formula.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Shortening {
     /// The significant digits that are kept.
     pub digits: u32,

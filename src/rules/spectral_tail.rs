@@ -15,12 +15,13 @@ use super::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
 use super::{Fact, Refusal, Side};
 use crate::approx::Budget;
 use crate::number::{BINARY64, Ball};
-use crate::problem::{Count, Problem, Quantity};
+use crate::problem::{Count, Problem, Quantity, plain};
 
 /// The spectral tail for this many functionals.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct SpectralTail {
     /// The argument of the width.
+    #[serde(with = "plain")]
     pub count: Integer,
 }
 

@@ -1,17 +1,27 @@
 //! The list of all rules.
+//!
+//! Each witness derives serde's two traits. A field with rug's numbers or faer's matrices takes
+//! `#[serde(with = "plain")]`, from `problem::plain`.
 
 use super::fact::Rule;
 
 macro_rules! steps {
     ($($rule:ident,)*) => {
         /// One application of a rule: its witness, as plain data.
-        #[derive(Clone, Debug)]
+        ///
+        /// Certificates hold it, so the names of the rules and of their fields must never change.
+        #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
         pub enum Step {$(
             #[doc = concat!("See [`", stringify!($rule), "`](super::", stringify!($rule), ").")]
             $rule(super::$rule),
         )*}
 
         impl Step {
+            /// The rule's name in a certificate.
+            pub fn name(&self) -> &'static str {
+                match self {$(Step::$rule(_) => stringify!($rule),)*}
+            }
+
             pub(super) fn rule(&self) -> &dyn Rule {
                 match self {$(Step::$rule(witness) => witness,)*}
             }

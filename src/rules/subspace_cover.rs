@@ -12,14 +12,15 @@ use super::cover::{Partition, Refinement};
 use super::fact::{Claim, Rule, require};
 use super::{DesignCover, Fact, Refusal, Side};
 use crate::approx::Budget;
-use crate::problem::{Problem, Quantity};
+use crate::problem::{Problem, Quantity, plain};
 
 /// Functionals that combine the values at some points, and cells on which their error is bounded.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct SubspaceCover {
     /// The points, the precision and the cells.
     pub cover: DesignCover,
     /// B: a row for each point and a column for each functional, with entries in [−1, 1].
+    #[serde(with = "plain")]
     pub functionals: Mat<f64>,
 }
 

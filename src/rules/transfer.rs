@@ -14,7 +14,7 @@ use crate::expr::Expr;
 use crate::problem::{Norm, Problem, Quantity};
 
 /// Carries a bound on an error to another norm, noise or radius.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Transfer;
 
 /// The norm of the constant 1.

@@ -15,7 +15,7 @@ use crate::approx::Budget;
 use crate::problem::{Norm, Problem, Quantity};
 
 /// The trivial bound on one side of any quantity. It is never refused.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Trivial {
     /// What is bounded.
     pub quantity: Quantity,

@@ -16,7 +16,7 @@ use crate::approx::Budget;
 use crate::problem::{Count, Noise, Norm, PointStream, Problem, Quantity};
 
 /// Bounds e(n, k) from above. The premises are upper bounds on e1(n) and on e2(k).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct TwoStages;
 
 impl Rule for TwoStages {

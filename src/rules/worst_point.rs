@@ -23,7 +23,7 @@ use crate::problem::{Design, Problem, Quantity, Samples};
 const MOST_POINTS: usize = 1 << 13;
 
 /// A design, and a point at which its error is large.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct WorstPoint {
     /// The sample points.
     pub design: Design,

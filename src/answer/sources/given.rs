@@ -9,7 +9,10 @@ use crate::search::{bound_count_beyond, bound_worst_point};
 /// Their error from either side, for a Markov kernel on an interval.
 pub(super) fn gaps(request: &Request) -> Vec<Fact> {
     let Quantity::E2(Samples::Points(design)) = request.quantity else { return Vec::new() };
-    let step = request.solver.closed_forms.then(|| Gaps::Listed(design.clone(), request.side));
+    let step = request
+        .solver
+        .closed_forms
+        .then(|| Gaps::Listed { design: design.clone(), side: request.side });
     step.and_then(|step| request.derive(step, Vec::new())).into_iter().collect()
 }
 

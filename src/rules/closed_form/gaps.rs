@@ -19,21 +19,29 @@ use rug::{Integer, Rational};
 use super::{Piece, Row, family_of};
 use crate::approx::Budget;
 use crate::expr::Real;
-use crate::problem::{Count, Design, Norm, PointStream, Problem, Quantity, Samples};
+use crate::problem::{Count, Design, Norm, PointStream, Problem, Quantity, Samples, plain};
 use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::transfer::norm_factor;
 use crate::rules::{Fact, Refusal, Side, Value};
 
 /// Points on an interval, of which there is at least one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Gaps {
-    /// Any points, and the end to prove.
-    Listed(Design, Side),
+    /// Any points.
+    Listed {
+        /// The points.
+        design: Design,
+        /// The end to prove.
+        side: Side,
+    },
     /// Evenly spaced points, which bound e2 of their number from above.
     Even {
         /// The first point.
+        #[serde(with = "plain")]
         first: Rational,
         /// The distance to the next.
+        #[serde(with = "plain")]
         gap: Rational,
         /// Their number.
         count: u64,
@@ -61,7 +69,7 @@ impl Gaps {
     /// The first point, the longest gap, and the last point.
     fn extremes(&self) -> Option<[Rational; 3]> {
         match self {
-            Gaps::Listed(design, _) => {
+            Gaps::Listed { design, .. } => {
                 let mut line: Vec<&Rational> = design.points().map(|point| &point[0]).collect();
                 line.sort_unstable();
                 let gap = line.windows(2).map(|pair| Rational::from(pair[1] - pair[0])).max();
@@ -85,7 +93,7 @@ impl Rule for Gaps {
         require(problem.noise().is_exact(), "exact samples")?;
         let (family, factor) = family_of(problem).ok_or(Refusal("a Markov kernel"))?;
         let (samples, side) = match self {
-            Gaps::Listed(design, side) => (Samples::Points(design.clone()), *side),
+            Gaps::Listed { design, side } => (Samples::Points(design.clone()), *side),
             Gaps::Even { count, .. } => {
                 (Samples::Count(Count::Known(Integer::from(*count))), Side::Upper)
             }

@@ -31,7 +31,7 @@ use crate::problem::{Axis, Count, Design, Norm, Problem, Quantity, Relation, Sam
 const DESIGN_DIGITS: i32 = 14;
 
 /// One side of a quantity that has a closed form.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct ClosedForm {
     /// What is bounded. It may have symbols.
     pub quantity: Quantity,

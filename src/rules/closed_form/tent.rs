@@ -11,15 +11,16 @@ use rug::Integer;
 use super::family_of;
 use crate::approx::Budget;
 use crate::number::Ball;
-use crate::problem::{Count, Problem, Quantity, Samples};
+use crate::problem::{Count, Problem, Quantity, Samples, plain};
 use crate::rules::fact::{Claim, Rule, require, require_sup_norm};
 use crate::rules::noise::euclidean_level;
 use crate::rules::{Fact, Refusal, Side};
 
 /// The tent for this many samples.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Tent {
     /// k.
+    #[serde(with = "plain")]
     pub count: Integer,
 }
 

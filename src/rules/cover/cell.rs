@@ -78,8 +78,23 @@ impl Cell {
 
 /// A partition of the cube by repeated halving, written as its tree in preorder: 0 for a cell that
 /// stays whole, and 1 more than the axis for one that is halved.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(into = "String", from = "String")]
 pub struct Partition(pub Vec<u8>);
+
+/// One digit for each node.
+impl From<Partition> for String {
+    fn from(partition: Partition) -> String {
+        partition.0.iter().map(|code| char::from(code.wrapping_add(b'0'))).collect()
+    }
+}
+
+/// What is no digit names an axis that no cell has.
+impl From<String> for Partition {
+    fn from(digits: String) -> Partition {
+        Partition(digits.bytes().map(|digit| digit.wrapping_sub(b'0')).collect())
+    }
+}
 
 impl Default for Partition {
     /// The cube alone.

@@ -19,7 +19,7 @@ use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{Fact, Refusal, Side};
 
 /// A design, and how finely to enclose the operator.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct OperatorDesign {
     /// The sample points.
     pub design: Design,

@@ -17,14 +17,15 @@ use crate::approx::Budget;
 use crate::expr::Real;
 use crate::kernel::Bell;
 use crate::number::Ball;
-use crate::problem::{Count, Problem, Quantity};
+use crate::problem::{Count, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{Fact, Refusal, Side};
 
 /// The spectral density at the frequency of this many functionals.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct SpectralDensity {
     /// The argument of the width.
+    #[serde(with = "plain")]
     pub count: Integer,
     /// The end to prove.
     pub side: Side,

@@ -18,7 +18,7 @@ use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{Fact, Refusal, Side};
 
 /// A design, how finely to enclose the operator, and how much to smooth.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct NoisyOperator {
     /// The sample points.
     pub design: Design,

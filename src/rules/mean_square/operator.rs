@@ -29,7 +29,8 @@ use crate::rules::{Fact, MOST_BITS, Refusal, Side, Step};
 const LARGEST_MATRIX: usize = 1 << 32;
 
 /// Where the modes come from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Basis {
     /// Products of each axis's eigenfunctions, for a product kernel.
     Product,
@@ -40,7 +41,7 @@ pub enum Basis {
 }
 
 /// How finely to enclose an operator. Any choice gives a true bound.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Mesh {
     /// Where the modes come from.
     pub basis: Basis,

@@ -13,7 +13,7 @@ use super::products::{green_ladders, ladder, ranked_product};
 use super::separated::{Factored, for_each_axis};
 use crate::approx::Budget;
 use crate::number::Ball;
-use crate::problem::{Count, Problem, Quantity};
+use crate::problem::{Count, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule};
 use crate::rules::{Fact, Refusal, Side};
 
@@ -21,9 +21,10 @@ use crate::rules::{Fact, Refusal, Side};
 const PAIRS_PER_MODE: usize = 1 << 11;
 
 /// The argument of the width, and how finely to enclose the operator.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct OperatorWidth {
     /// The number of functionals.
+    #[serde(with = "plain")]
     pub count: Integer,
     /// The enclosure.
     pub mesh: Mesh,

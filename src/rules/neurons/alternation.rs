@@ -20,7 +20,7 @@ use crate::rules::{Fact, Refusal, Side};
 const MOST_POINTS: usize = 4096;
 
 /// A line of the unit cube: for each axis its fixed coordinate, or none where it is the parameter.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Line(pub Vec<Option<f64>>);
 
 impl Line {
@@ -48,7 +48,7 @@ pub(super) fn require_increasing(parameters: &[f64]) -> Result<(), Refusal> {
 }
 
 /// Points at which a function alternates: one more than there are neurons.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Alternation {
     /// The line.
     pub line: Line,

@@ -18,7 +18,7 @@ use crate::approx::Budget;
 use crate::expr::Real;
 use crate::kernel::{Kernel, Length};
 use crate::number::Ball;
-use crate::problem::{Count, Norm, Problem, Quantity};
+use crate::problem::{Count, Norm, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{Fact, Refusal, Side};
 
@@ -27,11 +27,13 @@ const BITS: u32 = 64;
 const MOST_WORK: u64 = 4000;
 
 /// A grid of cells, with more of them than neurons.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct EmptyCells {
     /// The argument of e1.
+    #[serde(with = "plain")]
     pub neurons: Integer,
     /// The number of cells along each axis.
+    #[serde(with = "plain")]
     pub cells: Vec<Integer>,
 }
 

@@ -9,14 +9,15 @@
 use rug::Integer;
 
 use crate::approx::Budget;
-use crate::problem::{Count, Problem, Quantity, Samples};
+use crate::problem::{Count, Problem, Quantity, Samples, plain};
 use crate::rules::fact::{Claim, Rule, only_premise, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
 
 /// From an upper bound on e2(m) to one on e1(`neurons`).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct GreedyNeurons {
     /// The argument of e1.
+    #[serde(with = "plain")]
     pub neurons: Integer,
 }
 

@@ -25,7 +25,7 @@ use crate::rules::{Fact, Refusal, Side};
 const LOSS: f64 = 0.05;
 
 /// A function with more lobes than there are neurons.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Lobes {
     /// The argument of e1.
     pub neurons: usize,

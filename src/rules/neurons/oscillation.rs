@@ -19,7 +19,7 @@ use rug::Integer;
 use crate::approx::Budget;
 use crate::kernel::Kernel;
 use crate::number::{BINARY64, Ball};
-use crate::problem::{Count, Problem, Quantity};
+use crate::problem::{Count, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
 
@@ -28,9 +28,10 @@ const BITS: u32 = 64;
 const MOST_NEURONS: u32 = 10_000;
 
 /// The formula for this many neurons.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Oscillation {
     /// The argument of e1.
+    #[serde(with = "plain")]
     pub neurons: Integer,
 }
 

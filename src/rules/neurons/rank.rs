@@ -22,7 +22,7 @@ use crate::rules::fact::{Claim, Rule, numerical_kernel, require, require_sup_nor
 use crate::rules::{Fact, Refusal, Side};
 
 /// Evenly spaced points on one axis of the unit cube.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Spacing {
     /// How many.
     pub count: u16,
@@ -31,7 +31,7 @@ pub struct Spacing {
 }
 
 /// A grid. It bounds e1 for one neuron fewer than it has points.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Rank {
     /// The grid on each axis.
     pub spacings: Vec<Spacing>,

@@ -11,14 +11,15 @@ use rug::Integer;
 use super::premise_value;
 use crate::approx::Budget;
 use crate::expr::Real;
-use crate::problem::{Count, Noise, PointStream, Problem, Quantity, Samples};
+use crate::problem::{Count, Noise, PointStream, Problem, Quantity, Samples, plain};
 use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{Fact, Refusal, Side};
 
 /// Bounds e2 from above. The premise is an upper bound on e2 for the [quieter](Averaging::quieter) problem.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Averaging {
     /// m.
+    #[serde(with = "plain")]
     pub repeats: Integer,
 }
 

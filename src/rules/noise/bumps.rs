@@ -20,7 +20,7 @@ use crate::approx::Budget;
 use crate::number::{
     BINARY64, Ball, Ball64, Enclosure, Matrix, UNDERFLOW, dot_error, product, row_sums,
 };
-use crate::problem::{Count, Problem, Quantity, Samples};
+use crate::problem::{Count, Problem, Quantity, Samples, plain};
 use crate::rules::cover::{Chords, Cover, MOST_AXES, Partition, Refinement, cover};
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
@@ -31,13 +31,16 @@ const MOST_NODES: usize = 1 << 12;
 const TILE: usize = 192;
 
 /// The functions, as networks on some nodes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct HiddenBumps {
     /// k.
+    #[serde(with = "plain")]
     pub count: Integer,
     /// Points of the unit cube, as rows.
+    #[serde(with = "plain")]
     pub nodes: Mat<f64>,
     /// A column for each function, with a coefficient for each node.
+    #[serde(with = "plain")]
     pub coefficients: Mat<f64>,
     /// For each function, the index of its node zᵢ and a multiple of ρᵢ.
     pub targets: Vec<(usize, f64)>,

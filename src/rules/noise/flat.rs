@@ -16,7 +16,7 @@ use super::{euclidean_level, is_in_cube};
 use crate::approx::Budget;
 use crate::kernel::UnitKernel;
 use crate::number::{BINARY64, Ball, Ball64, Enclosure, Matrix};
-use crate::problem::{Noise, Problem, Quantity};
+use crate::problem::{Noise, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require};
 use crate::rules::transfer::norm_factor;
 use crate::rules::{Fact, Refusal, Side};
@@ -29,11 +29,12 @@ const MOST_POINTS: f64 = 4e6;
 const TILE: usize = 256;
 
 /// The function, and the grid on which it is checked.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct FlatFunction {
     /// e2, or k for bounded noise.
     pub quantity: Quantity,
     /// Points of the unit cube, as rows.
+    #[serde(with = "plain")]
     pub centres: Mat<f64>,
     /// A coefficient for each.
     pub coefficients: Vec<f64>,

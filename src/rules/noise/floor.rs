@@ -21,7 +21,7 @@ use crate::rules::{Fact, Refusal, Side, Trivial, Value};
 
 /// Bounds e2 or k from below. The premise is a lower bound on width(0), or on the same e2 with exact
 /// samples.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct NoiseFloor {
     /// What is bounded.
     pub quantity: Quantity,

@@ -24,7 +24,7 @@ use crate::approx::Budget;
 use crate::kernel::UnitKernel;
 use crate::number::{BINARY64, Ball};
 use crate::problem::{
-    Axis, Count, Design, Domain, Noise, Norm, PointStream, Problem, Quantity, Samples,
+    Axis, Count, Design, Domain, Noise, Norm, PointStream, Problem, Quantity, Samples, plain,
 };
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require};
 use crate::rules::transfer::norm_factor;
@@ -38,11 +38,13 @@ const SLACK: f64 = 4e-14;
 const MOST_LISTED: usize = 1 << 20;
 
 /// A regular grid with repeats.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct NoisyGrid {
     /// The number of nodes on each axis.
+    #[serde(with = "plain")]
     pub counts: Vec<Integer>,
     /// m.
+    #[serde(with = "plain")]
     pub repeats: Integer,
 }
 

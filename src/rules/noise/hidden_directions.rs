@@ -21,15 +21,16 @@ use super::two_point::sign_error;
 use super::{euclidean_level, premise_value};
 use crate::approx::Budget;
 use crate::number::Ball;
-use crate::problem::{Count, Noise, Norm, Problem, Quantity, Samples};
+use crate::problem::{Count, Noise, Norm, Problem, Quantity, Samples, plain};
 use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{Fact, Refusal, Side};
 
 /// Bounds e2 from below. The premises are an upper bound on width(m) in the sup norm, and a lower bound on
 /// width(n).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct HiddenDirections {
     /// k.
+    #[serde(with = "plain")]
     pub count: Integer,
 }
 

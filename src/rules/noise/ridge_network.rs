@@ -13,7 +13,7 @@ use crate::rules::fact::{Claim, Rule, only_premise, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side, Step};
 
 /// Bounds e(n, k) from above. The premise is an upper bound on e2(k).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct RidgeNetwork;
 
 /// At least the number of distinct points, if the fact bounds Q_u + λ²uᵀu for some weights on them.

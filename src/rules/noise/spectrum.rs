@@ -15,7 +15,7 @@ use rug::Integer;
 use super::euclidean_level;
 use crate::approx::Budget;
 use crate::number::{BINARY64, Ball, Ball64};
-use crate::problem::{Count, Problem, Quantity, Samples};
+use crate::problem::{Count, Problem, Quantity, Samples, plain};
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
 
@@ -27,9 +27,10 @@ const KNOTS: i32 = 20;
 const PIECES: i32 = 32;
 
 /// The bump for this many samples.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct NoisySpectrum {
     /// k.
+    #[serde(with = "plain")]
     pub count: Integer,
     /// About the volume of the frequencies at which cs is above 1.
     pub middle: f64,

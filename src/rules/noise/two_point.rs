@@ -16,7 +16,7 @@ use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{Fact, Refusal, Side};
 
 /// Bounds e2 from below. The premise is a lower bound on it for l2 noise of any level.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct TwoPoint;
 
 /// √ρ(I). ρ falls, and its logarithm is convex.

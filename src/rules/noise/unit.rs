@@ -24,7 +24,7 @@ const MOST_STEPS: u32 = 1000;
 const RELAXATION: f64 = 1.7;
 
 /// How weights are chosen. Every choice gives a true bound, and the default interpolates.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Smoothing {
     /// The multiple of Σ that is added to the Gram matrix.
     pub ridge: f64,

@@ -15,7 +15,7 @@ use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{Fact, Refusal, Side};
 
 /// Bounds e2 from below. The premise is a lower bound on it for plain l2 noise.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Whitening;
 
 /// A test of whether a covariance's eigenvalues are all at least a number that is below the least by a

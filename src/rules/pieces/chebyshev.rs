@@ -18,7 +18,7 @@ use crate::rules::fact::{Claim, Rule, numerical_kernel, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
 
 /// A product grid of Chebyshev's roots.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct ChebyshevPieces(pub Pieces);
 
 /// The number of coordinates. Neighbouring cells share their ends.

@@ -26,7 +26,7 @@ use crate::rules::{Fact, Refusal, Side};
 const BITS: u32 = 96;
 
 /// A product grid of Gauss's nodes, with as many in a cell on each axis.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct GaussPieces {
     /// The grid.
     pub pieces: Pieces,

@@ -17,7 +17,7 @@ use super::fact::require;
 use crate::expr::Real;
 use crate::kernel::UnitKernel;
 use crate::number::Ball;
-use crate::problem::{Axis, Domain, PointStream, Problem};
+use crate::problem::{Axis, Domain, PointStream, Problem, plain};
 
 /// The most nodes of a cell.
 pub const MOST_NODES: u32 = 1000;
@@ -25,16 +25,17 @@ pub const MOST_NODES: u32 = 1000;
 pub const MOST_DIGITS: u32 = 15_000;
 
 /// Equal cells of one axis, with the same nodes in each.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Cut {
     /// The number of cells.
+    #[serde(with = "plain")]
     pub cells: Integer,
     /// The number of nodes in a cell.
     pub nodes: u32,
 }
 
 /// A product grid.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Pieces {
     /// The cells of each axis.
     pub cuts: Vec<Cut>,

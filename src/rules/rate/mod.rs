@@ -29,7 +29,7 @@ const BITS: u32 = 64;
 const DIGITS: u32 = 4;
 
 /// One side of the width, of e2 or of k(ε), as a formula or as its value.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Rate {
     /// What is bounded. It may have symbols.
     pub quantity: Quantity,
