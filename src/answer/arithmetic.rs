@@ -92,10 +92,23 @@ impl End {
 }
 
 impl Interval {
+    /// Every value, which also stands for one that may be undefined.
+    pub(super) const WHOLE_LINE: Interval =
+        Interval { lower: End::MinusInfinity, upper: End::Infinity };
+
     /// The values of `formula`. It is the whole line where the formula may be undefined.
     pub(super) fn of(formula: &Expr, values: &[(&str, Interval)], bits: u32) -> Interval {
-        range(formula, values, bits)
-            .unwrap_or(Interval { lower: End::MinusInfinity, upper: End::Infinity })
+        range(formula, values, bits).unwrap_or(Interval::WHOLE_LINE)
+    }
+
+    /// Whether neither end is infinite.
+    pub(super) fn is_bounded(&self) -> bool {
+        self.lower.to_expr().is_some() && self.upper.to_expr().is_some()
+    }
+
+    /// The values of this less those of `other`.
+    pub(super) fn minus(&self, other: &Interval) -> Interval {
+        self.plus(&other.negated()).unwrap_or(Interval::WHOLE_LINE)
     }
 
     /// The same interval, with whole numbers printed in full.

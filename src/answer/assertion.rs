@@ -106,10 +106,19 @@ impl Engine {
         difference: &Combination,
         improved: &[Side],
     ) -> Verdict {
-        let combined = self.combine(difference, |interval| hoped(interval, improved));
-        let whole_line = Interval { lower: End::MinusInfinity, upper: End::Infinity };
-        let is_general = combined.valid_for().iter().all(Condition::is_idle);
-        verdict(self.problem(), claim, if is_general { &combined.interval } else { &whole_line })
+        let range = |all: &Combination| {
+            let combined = self.combine(all, |interval| hoped(interval, improved));
+            let is_general = combined.valid_for().iter().all(Condition::is_idle);
+            (combined.interval, is_general)
+        };
+        let sides = [&claim.left, &claim.right].map(range);
+        // A term cancels between the sides only if it is finite and defined.
+        let (difference, is_general) = if sides.iter().all(|(side, _)| side.is_bounded()) {
+            range(difference)
+        } else {
+            (sides[0].0.minus(&sides[1].0), sides.iter().all(|(_, is_general)| *is_general))
+        };
+        verdict(self.problem(), claim, if is_general { &difference } else { &Interval::WHOLE_LINE })
     }
 
     /// The outcome of a claim, from what is known.
