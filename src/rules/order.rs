@@ -8,6 +8,8 @@
 //!
 //! **Proof.** A method may leave means unused. The best method for exact samples is the interpolant,
 //! which has one neuron for each sample (Kon and Plaskota, Theorem 2), and noise only adds to e2.
+//! With Gaussian noise in the sup norm the centres are fixed before the readings. The estimate's mean
+//! is then a network, with no larger error at any point, so e1(n) ≤ e(n, k) holds there too.
 
 use rug::Integer;
 

@@ -5,6 +5,7 @@
 //!
 //! For Gaussian noise the points are chosen before the readings, and the estimate is any function of
 //! them. The error is the worst over f of sup √E(f(x) − q(x))² in the sup norm, and of √E‖f − q‖² in L2.
+//! In the sup norm a network's centres are chosen before the readings too.
 
 mod averaging;
 mod bumps;
