@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::Pivoted;
 use crate::kernel::UnitKernel;
-use crate::number::{product, row_sums};
+use crate::number::row_sums;
 
 /// The length of the shortlist.
 const SHORTLIST: usize = 640;
@@ -86,7 +86,7 @@ pub fn p_greedy(
                 centres.as_ref(),
                 new.as_mut(),
             );
-            new -= product(old.as_ref(), earlier.as_ref());
+            matmul(new.as_mut(), Accum::Add, old, earlier.as_ref(), -1.0, Par::Seq);
             solve_lower_triangular_in_place(lower.as_ref(), new.as_mut().transpose_mut(), Par::Seq);
             let squares = row_sums(new.as_ref(), new.as_ref(), |a, _| a * a);
             remainders.iter_mut().zip(squares).for_each(|(remainder, square)| *remainder -= square);

@@ -43,7 +43,7 @@ pub(super) fn choose(
 
 /// The number of centres where none is asked for: as many as a few seconds allow.
 pub(super) fn default_neurons(rows: usize) -> usize {
-    (1.6e11 / rows as f64).sqrt().clamp(400.0, 1500.0) as usize
+    (4e10 / rows as f64).sqrt().clamp(300.0, 1500.0) as usize
 }
 
 /// The network on the given kept rows that fits all rows best.

@@ -226,41 +226,51 @@ fn subtract_products<S: Simd>(
     right: &[Line],
     offset: usize,
 ) {
-    /// The same for `C` lines, three vectors at a time: as many sums as the registers hold.
+    /// The same for `C` lines, `V` vectors at a time: as many sums as the registers hold.
     #[inline(always)]
-    fn in_registers<S: Simd, const C: usize>(
+    fn in_registers<S: Simd, const V: usize, const C: usize>(
         simd: S,
         target: &mut [Line],
         left: &[Line],
         right: &[Line],
         offset: usize,
     ) {
-        assert!(target.len() == C && offset <= PANEL - C);
-        for first in (0..PANEL / S::F64_LANES).step_by(3) {
-            let mut sums = [[simd.splat_f64s(0.0); 3]; C];
-            for c in 0..C {
-                sums[c].copy_from_slice(&S::as_simd_f64s(&target[c]).0[first..first + 3]);
-            }
-            for (left, right) in left.iter().zip(right) {
-                let left = &S::as_simd_f64s(left).0[first..first + 3];
+        for (index, target) in target.as_chunks_mut::<C>().0.iter_mut().enumerate() {
+            let offset = offset + index * C;
+            assert!(offset <= PANEL - C);
+            for first in (0..PANEL / S::F64_LANES / V).map(|part| part * V) {
+                let mut sums = [[simd.splat_f64s(0.0); V]; C];
                 for c in 0..C {
-                    let factor = simd.splat_f64s(right[offset + c]);
-                    for v in 0..3 {
-                        sums[c][v] = simd.mul_add_f64s(simd.neg_f64s(left[v]), factor, sums[c][v]);
+                    for v in 0..V {
+                        sums[c][v] = S::as_simd_f64s(&target[c]).0[first + v];
                     }
                 }
-            }
-            for c in 0..C {
-                S::as_mut_simd_f64s(&mut target[c]).0[first..first + 3].copy_from_slice(&sums[c]);
+                for (left, right) in left.iter().zip(right) {
+                    let left = S::as_simd_f64s(left).0;
+                    for c in 0..C {
+                        let factor = simd.splat_f64s(right[offset + c]);
+                        for v in 0..V {
+                            sums[c][v] = simd.mul_add_f64s(
+                                simd.neg_f64s(left[first + v]),
+                                factor,
+                                sums[c][v],
+                            );
+                        }
+                    }
+                }
+                for c in 0..C {
+                    for v in 0..V {
+                        S::as_mut_simd_f64s(&mut target[c]).0[first + v] = sums[c][v];
+                    }
+                }
             }
         }
     }
     if S::F64_LANES == 8 {
-        in_registers::<S, GROUP>(simd, target, left, right, offset);
+        in_registers::<S, 3, GROUP>(simd, target, left, right, offset);
     } else {
-        for (index, target) in target.chunks_mut(4).enumerate() {
-            in_registers::<S, 4>(simd, target, left, right, offset + 4 * index);
-        }
+        // Twelve sums would fill all sixteen registers, and the compiler then spills one.
+        in_registers::<S, 2, 4>(simd, target, left, right, offset);
     }
 }
 
