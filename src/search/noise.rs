@@ -20,6 +20,11 @@ fn logarithm(ball: &Ball) -> f64 {
     Some(ball.upper_end().ln().to_f64()).filter(|log| !log.is_nan()).unwrap_or(f64::INFINITY)
 }
 
+/// The end of a search among the counts up to this one, which may lie past binary64's range.
+pub fn finite_count(count: &Integer) -> f64 {
+    count.to_f64().min(1e300)
+}
+
 /// How to spend `count` samples: on how many points, and how often on each.
 pub fn points_and_repeats(
     problem: &Problem,
@@ -80,7 +85,7 @@ pub fn noisy_grid(problem: &Problem, count: &Integer) -> Option<NoisyGrid> {
         let bias = biases.fold(Ball::new(0, 64), |sum, bias| sum + bias);
         grid.error(problem, bias, &level).map_or(f64::INFINITY, |error| logarithm(&error))
     };
-    let all = count.to_f64().ln();
+    let all = finite_count(count).ln();
     let inner = lowest_place([0.0, all], 9 + 2 * all.ln_1p() as usize, error);
     Some(grid(if error(inner) < error(all) { inner } else { all }))
 }

@@ -156,6 +156,14 @@ fn only_bounded_noise_has_a_floor() {
 }
 
 #[test]
+fn a_count_may_lie_past_the_range_of_binary64() {
+    let [lower, upper] = ends("kernel brownian; noise 0.1; e2(10^400)")[0];
+    assert!(0.0999 < lower && lower <= upper && upper < 0.1002, "{lower} {upper}");
+    let [lower, upper] = ends("kernel brownian; noise 0.1 l2; e2(10^400)")[0];
+    assert!(0.0 < lower && lower <= upper && upper < 1e-90, "{lower} {upper}");
+}
+
+#[test]
 fn no_design_beats_the_bounds_from_below() {
     for (count, level) in [(3, 0.3), (12, 0.1), (40, 0.3)] {
         let all = answers(&format!("{MATERN}; noise {level} l2; e2({count})"));

@@ -12,7 +12,8 @@ use crate::rules::{
 };
 use crate::search::{
     MOST_HIDDEN_AXES, bound_by_bumps, bound_by_level, bound_design, bound_noisy_l2_design,
-    bound_noisy_l2_points, lowest_place, noisy_grid, noisy_spectrum, points_and_repeats,
+    bound_noisy_l2_points, finite_count, lowest_place, noisy_grid, noisy_spectrum,
+    points_and_repeats,
 };
 
 /// The most functionals for which a costly bound on the width is asked.
@@ -131,7 +132,7 @@ pub(super) fn hidden_directions(request: &Request) -> Vec<Fact> {
         let (m, n) = pair(log);
         derive(&m, &n, false).map_or(f64::INFINITY, |fact| -logarithm(fact.value()))
     };
-    let all = count.to_f64().ln_1p();
+    let all = finite_count(count).ln_1p();
     let (m, n) = pair(lowest_place([0.0, all], 5 + 2 * all.ln_1p() as usize, loss));
     let whole = vec![
         whole_ball(request, &everywhere, Side::Upper),
