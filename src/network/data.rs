@@ -10,11 +10,14 @@ use rand_chacha::ChaCha8Rng;
 use rug::Rational;
 
 use super::FitError;
-use crate::expr::Real;
+use crate::expr::{Real, nearest_f64};
 use crate::problem::{Domain, Noise, Numbers};
 
 /// The most rows that are held in memory, exactly.
 const KEPT: usize = 8000;
+
+/// An input that is this many times its range from 0 would lose too many digits in binary64.
+const FAR: f64 = 1e4;
 
 /// Rows that are read back at a time.
 pub(super) const CHUNK: usize = 4096;
@@ -22,7 +25,7 @@ pub(super) const CHUNK: usize = 4096;
 /// Samples: a point and a value for each target in each row.
 ///
 /// Up to 8,000 rows are held exactly. Of more, a random 8,000 are, and all rows wait in binary64 in a
-/// temporary file.
+/// temporary file. An input far from 0, such as a time, waits there as the distance from one of its values.
 #[derive(Clone, Debug)]
 pub struct Data {
     points: Numbers,
@@ -41,6 +44,31 @@ struct Spool {
     width: usize,
     /// Where the targets are among them.
     targets: Vec<usize>,
+    /// What was taken from each input.
+    origins: Vec<Rational>,
+    /// Whether the origins must be added back exactly.
+    is_far: bool,
+}
+
+impl Spool {
+    /// The points that these rows of the file's inputs stand for.
+    fn points(&self, offsets: DMatrix<f64>) -> Numbers {
+        if !self.is_far {
+            let origins: Vec<f64> = self.origins.iter().map(nearest_f64).collect();
+            return offsets.map_with_location(|_, j, offset| offset + origins[j]).into();
+        }
+        let offsets = Numbers::from(offsets);
+        let entries = (0..offsets.rows()).flat_map(|i| offsets.row(i));
+        let exact = entries.zip(self.origins.iter().cycle()).map(|(offset, from)| offset + from);
+        Numbers::from_rationals(self.origins.len(), exact.collect())
+    }
+}
+
+/// The least and the largest value of an input: rounded, exact, and the line.
+type Extremes = [(f64, Rational, u64); 2];
+
+fn is_far([least, largest]: &Extremes) -> bool {
+    least.0.abs() > FAR * (largest.0 - least.0)
 }
 
 /// Collects [`Data`], a row at a time.
@@ -49,8 +77,9 @@ pub struct DataBuilder {
     width: usize,
     rows: usize,
     kept: Vec<(u64, Vec<Rational>)>,
-    /// The least and the largest value of each input, rounded, with their lines and exact values.
-    extremes: Vec<[(f64, Rational, u64); 2]>,
+    extremes: Vec<Extremes>,
+    /// What is taken from each input before it is rounded for the file.
+    origins: Vec<Rational>,
     /// The rows that are not in the file yet.
     pending: Vec<f64>,
     file: Option<BufWriter<File>>,
@@ -68,6 +97,7 @@ impl DataBuilder {
             rows: 0,
             kept: Vec::new(),
             extremes: vec![none; inputs],
+            origins: vec![Rational::new(); inputs],
             pending: Vec::new(),
             file: None,
             random: ChaCha8Rng::seed_from_u64(0),
@@ -92,21 +122,41 @@ impl DataBuilder {
                 *largest = (x, exact(column)?, line);
             }
         }
+        if self.rows == KEPT {
+            self.choose_origins();
+        }
         self.rows += 1;
         let place =
             if self.rows <= KEPT { self.rows - 1 } else { self.random.random_range(0..self.rows) };
         if place < KEPT {
-            let row = (line, (0..self.width).map(exact).collect::<Result<_, E>>()?);
+            let row = (line, (0..self.width).map(&exact).collect::<Result<_, E>>()?);
             match self.kept.get_mut(place) {
                 Some(earlier) => *earlier = row,
                 None => self.kept.push(row),
             }
         }
+        let start = self.pending.len();
         self.pending.extend(rounded);
+        for (column, origin) in self.origins.iter().enumerate() {
+            if !origin.is_zero() {
+                self.pending[start + column] = nearest_f64(&(exact(column)? - origin));
+            }
+        }
         if self.rows > KEPT {
             self.spill().map_err(FitError::from)?;
         }
         Ok(())
+    }
+
+    /// Gives each far input an origin, while all rows are still both kept and pending.
+    fn choose_origins(&mut self) {
+        for (column, extremes) in self.extremes.iter().enumerate().filter(|(_, e)| is_far(e)) {
+            let origin = &extremes[0].1;
+            for (row, (_, exact)) in self.pending.chunks_mut(self.width).zip(&self.kept) {
+                row[column] = nearest_f64(&Rational::from(&exact[column] - origin));
+            }
+            self.origins[column] = origin.clone();
+        }
     }
 
     fn spill(&mut self) -> io::Result<()> {
@@ -127,12 +177,24 @@ impl DataBuilder {
         self.kept.sort_by_key(|(line, _)| *line);
         let (mut points, mut values, mut lines) = (Vec::new(), Vec::new(), Vec::new());
         for (line, mut row) in self.kept {
+            // Inputs that round alike may still differ.
+            for ([least, largest], x) in self.extremes.iter_mut().zip(&row) {
+                if *x < least.1 {
+                    (least.1, least.2) = (x.clone(), line);
+                } else if *x > largest.1 {
+                    (largest.1, largest.2) = (x.clone(), line);
+                }
+            }
             values.extend(row.drain(self.inputs..));
             points.extend(row);
             lines.push(line);
         }
         let file = self.file.map(BufWriter::into_inner).transpose().map_err(io::Error::from)?;
         let (width, targets) = (self.width, (self.inputs..self.width).collect());
+        let origins = self.origins;
+        let is_far = origins.iter().zip(&self.extremes).any(|(o, e)| !o.is_zero() && is_far(e));
+        let spool =
+            |file| Spool { file: Arc::new(Mutex::new(file)), width, targets, origins, is_far };
         Ok(Data {
             points: Numbers::from_rationals(self.inputs, points),
             values: Numbers::from_rationals(width - self.inputs, values),
@@ -143,7 +205,7 @@ impl DataBuilder {
                 .into_iter()
                 .map(|ends| ends.map(|(_, x, line)| (x, line)))
                 .collect(),
-            spool: file.map(|file| Spool { file: Arc::new(Mutex::new(file)), width, targets }),
+            spool: file.map(spool),
         })
     }
 }
@@ -217,7 +279,7 @@ impl Data {
         &self,
         mut visit: impl FnMut(&Numbers, &Numbers) -> Result<(), FitError>,
     ) -> Result<(), FitError> {
-        let Some(Spool { file, width, targets }) = &self.spool else {
+        let Some(spool @ Spool { file, width, targets, .. }) = &self.spool else {
             return visit(&self.points, &self.values);
         };
         for start in (0..self.rows).step_by(CHUNK) {
@@ -227,7 +289,7 @@ impl Data {
             file.read_exact(bytemuck::cast_slice_mut(rows.as_mut_slice()))?;
             drop(file);
             let points = rows.rows(0, self.points.columns()).transpose();
-            visit(&points.into(), &rows.select_rows(targets).transpose().into())?;
+            visit(&spool.points(points), &rows.select_rows(targets).transpose().into())?;
         }
         Ok(())
     }

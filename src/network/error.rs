@@ -15,6 +15,10 @@ pub enum FitError {
     Shape { what: &'static str, found: usize, expected: usize },
     #[error("a number is not finite, or is past the limit of 1.8e308")]
     NotFinite,
+    #[error(
+        "a weight of the network is past the limit of 1.8e308; state the targets in larger units"
+    )]
+    Overflow,
     #[error("there are no samples")]
     NoSamples,
     #[error("sample {} lies outside the domain", row + 1)]

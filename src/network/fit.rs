@@ -114,6 +114,7 @@ impl Fit {
         let rows = data.distinct_rows(problem.noise())?;
         budget.report("fitting");
         let (optimal, samples, network, method) = first_stage(problem, data, &rows, size, budget)?;
+        network.check_finite()?;
         let finding = |&(least_radius, least_noise)| Findings {
             least_radius,
             least_noise,
@@ -136,6 +137,7 @@ impl Fit {
             _ => vec![stage.prove(network, method, None, false)],
         };
         let kept = candidates.remove(0);
+        kept.network.check_finite()?;
         let residuals = largest_residuals(&kept.network, data)?;
         budget.report("the gradient");
         for (target, findings) in findings.iter_mut().enumerate() {

@@ -77,6 +77,13 @@ impl Prover {
         }
     }
 
+    /// The first target whose samples contradict the radius and the noise.
+    pub fn refuted_target(&self) -> Option<usize> {
+        let stated = self.layer.problem.radius()?.enclose(self.bits() + 24);
+        let radii = self.evidence.least_radii(&self.evidence.anchor(0, &self.support.weights));
+        radii.iter().position(|least| stated.is_below(least))
+    }
+
     /// About the nanoseconds that a band at one point takes.
     pub fn cost(&self) -> f64 {
         let (count, bits) = (self.evidence.count() as f64, self.evidence.bits());
@@ -175,7 +182,9 @@ impl Model {
         FitError::expect("targets with samples", values.columns(), network.targets())?;
         FitError::expect("targets with witnesses", weights.rows(), network.targets())?;
         FitError::expect("weights of the samples", weights.columns(), points.rows())?;
-        FitError::expect("ridges", ridges.len(), ridges.len().clamp(1, 3))?;
+        // Bands that each hold with some probability do not hold together with it.
+        let most = if matches!(problem.noise(), Noise::Gaussian(_)) { 1 } else { 3 };
+        FitError::expect("ridges", ridges.len(), ridges.len().clamp(1, most))?;
         let layer = Arc::new(Layer::new(problem, points.clone(), weights.bits())?);
         let evidence = Arc::new(Evidence::new(problem, points, values, weights.bits())?);
         Ok(Model::with_prover(network, Prover::with_evidence(layer, evidence, support)))
@@ -194,6 +203,11 @@ impl Model {
     /// The samples and witnesses, if the model has a use for them.
     pub fn support(&self) -> Option<&Support> {
         self.prover.as_ref().map(|prover| &prover.support)
+    }
+
+    /// The first target whose samples contradict the radius and the noise, so that its bands mean nothing.
+    pub fn refuted_target(&self) -> Option<usize> {
+        self.prover.as_ref()?.refuted_target()
     }
 
     /// Whether it predicts the same for a point as for the nearest binary64 point, when both are well
@@ -219,12 +233,16 @@ impl Model {
         let outside: Vec<bool> = (0..points.rows()).map(is_outside).collect();
         let prover = self.prover.as_ref().filter(|_| problem.radius().is_some());
         prover.inspect(|prover| prover.prepare(gradient));
+        // Points share their bound on rounding, so one far outside would widen the others' bands.
+        let inside: Vec<usize> = (0..points.rows()).filter(|&row| !outside[row]).collect();
+        let fewer = prover.filter(|_| outside.contains(&true)).map(|_| points.select_rows(&inside));
+        let within = fewer.as_ref().unwrap_or(&points);
         let banded =
             |values: DMatrix<f64>,
              bands: &(dyn Fn(&Prover, &Points) -> Vec<Vec<Ball64>> + Sync)| {
                 let Some(prover) = prover else { return Ok(Estimates { values, band: None }) };
                 let targets = values.ncols();
-                let ends = prover.layer.in_tiles(&points, 2 * targets, |tile| {
+                let ends = prover.layer.in_tiles(within, 2 * targets, |tile| {
                     let bands = bands(prover, tile);
                     let end = |i: usize, j: usize| {
                         if j < targets {
@@ -237,14 +255,15 @@ impl Model {
                 })?;
                 // One more step outward keeps an end true when it is printed with the fewest digits.
                 let side = |first: usize, sign: f64| {
-                    DMatrix::from_fn(values.nrows(), targets, |i, t| match outside[i] {
-                        true => sign * f64::INFINITY,
-                        false => {
-                            sign * (sign * ends[(i, first + t)])
-                                .max(sign * values[(i, t)])
-                                .next_up()
+                    let mut side =
+                        DMatrix::from_element(values.nrows(), targets, sign * f64::INFINITY);
+                    for (i, &row) in inside.iter().enumerate() {
+                        for t in 0..targets {
+                            let end = (sign * ends[(i, first + t)]).max(sign * values[(row, t)]);
+                            side[(row, t)] = sign * end.next_up();
                         }
-                    })
+                    }
+                    side
                 };
                 Ok::<_, FitError>(Estimates {
                     band: Some([side(0, -1.0), side(targets, 1.0)]),

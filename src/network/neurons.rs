@@ -124,6 +124,14 @@ impl Network {
         self.weights.bits()
     }
 
+    /// Checks that no weight has overflowed.
+    pub(super) fn check_finite(&self) -> Result<(), FitError> {
+        match &self.weights {
+            Matrix::Double(weights) if !weights.is_all_finite() => Err(FitError::Overflow),
+            _ => Ok(()),
+        }
+    }
+
     /// The centres, one a row.
     pub fn centres(&self) -> &Numbers {
         &self.layer.centres

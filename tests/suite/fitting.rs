@@ -194,6 +194,62 @@ fn too_many_rows_get_fewer_neurons() {
 }
 
 #[test]
+fn many_rows_far_from_the_origin_keep_their_decimals() {
+    let mut data = "x,y\n".to_owned();
+    for i in 0..9000 {
+        writeln!(data, "1700000000.{i:06},{}", (f64::from(i) / 3000.0).sin()).unwrap();
+    }
+    let spec = "domain [1700000000, 1700000000.009];kernel gaussian(length = 0.003);radius 3";
+    let (_, run) = fit(spec, &data, &["--json"]);
+    assert_eq!(run.code, 0, "{run:?}");
+    // Rounded to binary64, these inputs would move the values by 4e-5.
+    assert!(run.json()["targets"]["y"]["largest_residual"].as_f64().unwrap() < 1e-5, "{run:?}");
+}
+
+#[test]
+fn inputs_that_round_alike_are_each_checked_against_the_domain() {
+    let data = "x,y\n1,1\n1.00000000000000000001,1\n";
+    let (_, run) = fit("domain [0, 1];kernel gaussian;radius 9", data, &[]);
+    assert!(run.code == 2 && run.stderr.contains("line 3 lies outside"), "{run:?}");
+}
+
+#[test]
+fn a_row_outside_the_domain_leaves_the_other_bands_alone() {
+    let spec = "domain [1700000000, 1700000003];kernel gaussian(length = 1);radius 5";
+    let (folder, _) = fit(spec, "x,y\n1700000000,1\n1700000001,2\n1700000002,0\n", &[]);
+    let row = predict(&folder, "x\n1700000000.5\n1700000000500000001\n");
+    assert_band(&row, 1.84375636639, 0.565559667111);
+    assert!(row["dy_dx_upper"].is_finite());
+    assert_eq!(predict(&folder, "x\n7\n1700000000.5\n")["y_upper"], f64::INFINITY);
+    assert_eq!(predict(&folder, "x\n7\n")["y_lower"], f64::NEG_INFINITY);
+}
+
+#[test]
+fn an_edited_model_gives_no_band_that_it_cannot_keep() {
+    let edited = |spec: &str, from: &str, to: &str| {
+        let (folder, _) = fit(spec, "x,y\n0,1\n1,2\n", &[]);
+        let model = fs::read_to_string(folder.path().join("model.json")).unwrap();
+        assert!(model.contains(from), "{model}");
+        folder.write("edited.json", model.replace(from, to));
+        folder.run(&["predict", "edited.json", "data.csv"])
+    };
+    let spec = "domain [0, 1];kernel exponential;radius 3";
+    assert_eq!(edited(spec, "radius  3", "radius  2.1").code, 0);
+    let run = edited(spec, "radius  3", "radius  2");
+    assert!(run.code == 1 && run.stdout.is_empty() && run.stderr.contains("refute"), "{run:?}");
+    let run = edited(&format!("{spec};noise 0.1 sd"), "\"ridges\":[", "\"ridges\":[0.5,");
+    assert!(run.code == 2 && run.stderr.contains("ridges"), "{run:?}");
+}
+
+#[test]
+fn weights_that_overflow_are_refused() {
+    let spec = "domain [0, 1];kernel 1e-250 * gaussian;radius 1e230";
+    let (folder, run) = fit(spec, "x,y\n0,1e100\n0.1,-1e100\n", &[]);
+    assert!(run.code == 2 && run.stderr.contains("a weight"), "{run:?}");
+    assert!(!folder.path().join("model.json").exists());
+}
+
+#[test]
 fn every_family_gives_bands_around_a_neuron() {
     let kernels = [
         "ou",

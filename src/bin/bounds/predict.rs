@@ -44,6 +44,16 @@ pub fn run(arguments: Arguments) -> Outcome {
             File::open(&arguments.model).map_err(|cause| format!("cannot read {name}: {cause}"))?,
         )?,
     };
+    for (targets, model) in &file.models {
+        if let Some(target) = model.refuted_target() {
+            tell(format_args!(
+                "{name}: the model's samples of `{}` refute the radius and the noise in its spec; \
+                 fit it again to see what they allow",
+                targets[target]
+            ));
+            return Ok(Status::Unmet);
+        }
+    }
     let mut table = Reader::open(&arguments.points)?;
     let RowCounts { rows, outside } = write_atomically(&arguments.output, |out| {
         file.predict(&mut table, arguments.gradient, out)
