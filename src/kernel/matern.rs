@@ -99,8 +99,12 @@ impl Profile for Matern {
         least([fall, self.law().fall(distance)])
     }
 
+    /// The spectral density of e⁻ʳ on a line is below that of Brownian motion, whose error is a bridge.
     fn chord(&self, width: &Ball) -> Ball {
-        self.law().chord(width)
+        match &self.form {
+            Form::Closed(closed) if closed.is_exponential() => (width / 2.0).sqrt(),
+            _ => self.law().chord(width),
+        }
     }
 
     /// e⁻ʳ has slope at most 1. Its second derivative along an axis lies between −e⁻ʳ/r and e⁻ʳ, and

@@ -20,7 +20,7 @@ pub struct Factor {
 
 impl Kernel {
     /// A constant and a kernel for each axis, whose product this is.
-    fn split(&self, dimension: usize) -> Option<(Real, Vec<Kernel>)> {
+    pub(crate) fn split(&self, dimension: usize) -> Option<(Real, Vec<Kernel>)> {
         let each = |factor: &dyn Fn(usize) -> Kernel| (0..dimension).map(factor).collect();
         let along = |length: &Length, axis| Length::Same(length.along(axis));
         let half = Real::from(rug::Rational::from((1, 2)));

@@ -17,6 +17,7 @@ pub mod neurons;
 mod noise;
 mod peaks;
 mod pieces;
+mod product;
 mod resolution;
 mod rim;
 mod soft_maximum;
@@ -40,6 +41,7 @@ pub use mean_square::{
 pub(crate) use noise::{finite_count, noisy_grid, noisy_spectrum, points_and_repeats};
 pub(crate) use peaks::lowest_place;
 pub use pieces::bound_pieces;
+pub use product::{bound_product_width, bound_sparse_grid, bound_star, bound_tensor_grid};
 pub use subspace::bound_subspace;
 pub use sup_norm::{bound_design, bound_points, bound_width, extended_design};
 pub(crate) use survey::wide_cost;

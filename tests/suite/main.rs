@@ -13,6 +13,7 @@ mod kernel_bounds;
 mod kernels;
 mod language;
 mod layers;
+mod many_inputs;
 mod matrices;
 mod mean_square;
 mod noise;

@@ -19,6 +19,7 @@ mod lattice;
 mod mean_square;
 mod neurons;
 mod noise;
+mod product;
 mod rate;
 mod sharper;
 mod spectral_tail;
@@ -53,6 +54,9 @@ pub(super) const SOURCES: &[(Cost, Source)] = &[
     (Cost::Costly, neurons::greedy),
     (Cost::Costly, neurons::shapes),
     (Cost::Cheap, lattice::pieces),
+    (Cost::Costly, product::grid),
+    (Cost::Costly, product::star),
+    (Cost::Costly, product::tail),
     (Cost::Costly, lattice::find),
     (Cost::Cheap, mean_square::spectral_density),
     (Cost::Costly, mean_square::operator),

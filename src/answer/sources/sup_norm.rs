@@ -33,6 +33,19 @@ fn may_beat_the_spectral_tail(request: &Request, count: f64) -> bool {
     boundary_matters(request, count, 3e-4) || !has_tail()
 }
 
+/// Whether a dense search is worth its cost beside the rules for many inputs. It gains a little on them,
+/// and its grids and covers grow by the factor `growth` with each axis.
+fn may_beat_the_products(request: &Request, count: f64, growth: f64) -> bool {
+    let is_rival = |step: &Step| {
+        use Step::{LatticeCover, ProductTail, SparseGrid, Star, TensorGrid};
+        matches!(step, LatticeCover(_) | ProductTail(_) | SparseGrid(_) | Star(_) | TensorGrid(_))
+    };
+    let extra = request.problem.dimension() as i32 - 3;
+    extra <= 0
+        || !rests_on(request.best, is_rival)
+        || count * growth.powi(extra) <= 600.0 * request.budget.effort()
+}
+
 /// e2 from above, by a design that is searched for or given.
 pub(super) fn design(request: &Request) -> Vec<Fact> {
     let Request { problem, goal, budget, .. } = *request;
@@ -47,6 +60,7 @@ pub(super) fn design(request: &Request) -> Vec<Fact> {
             .e2(Side::Upper)
             .filter(|_| problem.noise().is_exact())
             .filter(|count| may_beat_the_lattice(request, count.to_f64()))
+            .filter(|count| may_beat_the_products(request, count.to_f64(), 2.0))
             .and_then(|count| bound_design(problem, count.to_usize()?, goal, budget)),
     };
     fact.into_iter().collect()
@@ -57,6 +71,7 @@ pub(super) fn eigenvalue_tail(request: &Request) -> Vec<Fact> {
     let count = request.width(Side::Lower).filter(|_| request.problem.norm() == Norm::Sup);
     count
         .filter(|count| may_beat_the_spectral_tail(request, count.to_f64()))
+        .filter(|count| may_beat_the_products(request, count.to_f64(), 1.5))
         .and_then(|count| bound_width(request.problem, count.to_usize()?, request.budget))
         .into_iter()
         .collect()

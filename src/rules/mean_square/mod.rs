@@ -20,6 +20,7 @@ mod tensor_modes;
 mod width;
 
 pub use design::OperatorDesign;
+pub(super) use diagonal::{eigenvalues, sorted};
 pub use dirichlet::SpectralDensity;
 pub(super) use gauss::gauss_legendre;
 pub use noisy::NoisyOperator;
