@@ -17,9 +17,6 @@ use super::syntax::{Rule, code_of, head, parse};
 use super::words::{KEYWORDS, folded};
 use crate::problem::{Problem, ProblemError, Query};
 
-/// The significant digits of a spec that states none.
-const DEFAULT_DIGITS: u32 = 4;
-
 /// A spec, as it was understood.
 #[derive(Clone, Debug)]
 pub struct Spec {
@@ -44,6 +41,9 @@ pub struct Question {
 }
 
 impl Spec {
+    /// The significant digits where none are stated.
+    pub const DEFAULT_DIGITS: u32 = 4;
+
     /// Reads a file, or standard input if `path` is `-`. The files that the spec names are looked
     /// for beside it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SpecError> {
@@ -200,7 +200,7 @@ impl<'s> Statements<'s> {
     }
 
     fn digits(&self, scope: &mut Scope<'s>) -> Checked<'s, u32> {
-        self.settings.get("digits").map_or(Ok(DEFAULT_DIGITS), |code| {
+        self.settings.get("digits").map_or(Ok(Spec::DEFAULT_DIGITS), |code| {
             scope.expression(code, "digits 10")?.whole("`digits`", 1, limits::DIGITS)
         })
     }

@@ -2,6 +2,7 @@
 
 use super::MOST_DENSE_ROWS;
 use crate::expr::Real;
+use crate::kernel::KernelError;
 use crate::problem::{Numbers, ProblemError};
 use crate::rules::Refusal;
 
@@ -48,8 +49,19 @@ pub enum FitError {
         "no function of this kernel's space has the value of line {line} and those of the others"
     )]
     Unreachable { line: u64 },
+    #[error(
+        "a kernel is chosen only for a target whose spread is within the limits 1e-100 and 1e100; \
+         give it in other units"
+    )]
+    Spread,
     #[error("cannot keep the rows in a temporary file: {0}")]
     Spool(String),
+}
+
+impl From<KernelError> for FitError {
+    fn from(error: KernelError) -> FitError {
+        FitError::Problem(error.into())
+    }
 }
 
 impl From<std::io::Error> for FitError {

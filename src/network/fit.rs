@@ -14,7 +14,7 @@ use crate::rules::cover::Refinement;
 use crate::rules::data::Neurons;
 
 /// The most samples that each get a neuron.
-const MOST_SAMPLES: usize = 5000;
+pub(super) const MOST_SAMPLES: usize = 5000;
 
 /// How many neurons a network is to have.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

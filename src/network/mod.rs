@@ -24,6 +24,7 @@ mod many_rows;
 mod model;
 mod neurons;
 mod optimal;
+mod select;
 mod solver;
 
 pub use data::{Data, DataBuilder};
@@ -31,4 +32,5 @@ pub use error::FitError;
 pub use fit::{Findings, Fit, Method, Size};
 pub use model::{Estimates, Model, Prediction, Support};
 pub use neurons::Network;
+pub use select::{Validation, choose_problem};
 pub use solver::{MOST_DENSE_ROWS, Solver};

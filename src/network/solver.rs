@@ -174,16 +174,20 @@ pub(super) fn factor(layer: &Layer, ridge: Ridge) -> Option<Cholesky> {
     Cholesky::new(matrix)
 }
 
-/// Whether rounding is small beside the system's least eigenvalues. More bits cost more for more
-/// samples, so binary64 is then kept longer.
-fn is_resolved(layer: &Layer, factor: &Cholesky, ridge: Ridge) -> bool {
-    let (size, bits) = (layer.points.count(), layer.bits());
-    let allowed = match size {
-        _ if bits > BINARY64 => f64::from(bits) - 64.0,
+/// The bits that a solve in binary64 may lose. More bits cost more for more samples, so binary64 is then
+/// kept longer.
+pub(super) fn bits_to_lose(size: usize) -> f64 {
+    match size {
         ..=100 => 27.0,
         101..=400 => 40.0,
         _ => 48.0,
-    };
+    }
+}
+
+/// Whether rounding is small beside the system's least eigenvalues.
+fn is_resolved(layer: &Layer, factor: &Cholesky, ridge: Ridge) -> bool {
+    let (size, bits) = (layer.points.count(), layer.bits());
+    let allowed = if bits > BINARY64 { f64::from(bits) - 64.0 } else { bits_to_lose(size) };
     if let (Ridge::Uniform(ridge), None) = (ridge, covariance(&layer.problem))
         && (size as f64 / ridge).log2() <= allowed
     {

@@ -59,6 +59,11 @@ fn write(significand: &Integer, exponent: i32, plain: std::ops::Range<i32>) -> S
     }
 }
 
+/// The largest power of ten that is at most the size of `value`, which is not 0.
+pub fn leading_power(value: &Rational) -> Rational {
+    power_of_ten(significand(value, 1, Rounding::Down).1)
+}
+
 /// The nearest decimal of `digits` significant digits in the given direction.
 pub fn round_to_digits(value: &Rational, digits: u32, rounding: Rounding) -> Rational {
     let (significand, exponent) = significand(value, digits, rounding);

@@ -16,7 +16,7 @@ mod wide;
 
 pub use ball::Ball;
 pub use ball64::Ball64;
-pub use decimal::{Rounding, decimal, exact_decimal, round_to_digits};
+pub use decimal::{Rounding, decimal, exact_decimal, leading_power, round_to_digits};
 pub use matrix::{BINARY64, Enclosed, Matrix};
 pub use normed::Normed;
 pub use panels::{Factor, Triangle};

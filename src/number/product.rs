@@ -63,8 +63,7 @@ pub fn shaped_product(a: MatRef<f64>, b: MatRef<f64>, shape: Shape) -> Mat<f64> 
     out
 }
 
-/// Adds `factor` · abᵀ to the lower triangle of `out`, where a and b have the given shape, which is
-/// full or lower.
+/// Adds `factor` · abᵀ to the lower triangle of `out`, where a and b have the given shape.
 pub fn add_to_lower(out: MatMut<f64>, factor: f64, a: MatRef<f64>, b: MatRef<f64>, shape: Shape) {
     let (lower, shape) = (BlockStructure::TriangularLower, BlockStructure::from(shape));
     let (b, b_shape) = (b.transpose(), shape.transpose());

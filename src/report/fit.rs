@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::estimates::short;
 use super::tabular::Tabular;
-use crate::network::{Findings, Fit, Method};
+use crate::network::{Findings, Fit, Method, Validation};
 use crate::number::{BINARY64, Rounding, decimal};
 use crate::problem::{Noise, Problem};
 use crate::rules::data::PROBABILITY;
@@ -22,6 +22,8 @@ pub struct NamedFit {
     pub targets: Vec<String>,
     /// The fit.
     pub fit: Fit,
+    /// The estimates for each target.
+    pub validations: Vec<Validation>,
 }
 
 /// The report on some fits with the same inputs.
@@ -62,6 +64,11 @@ fn description(method: Method) -> &'static str {
 }
 
 impl NamedFit {
+    fn validation(&self, target: &str) -> Validation {
+        let mut named = self.targets.iter().zip(&self.validations);
+        named.find(|(name, _)| *name == target).map(|(_, found)| *found).unwrap_or_default()
+    }
+
     fn problem(&self) -> &Problem {
         self.fit.model.network().problem()
     }
@@ -99,7 +106,7 @@ impl FitReport<'_> {
             text += &format!(
                 "\ntarget: {name}\n{}\n{}",
                 problem.to_spec(),
-                self.lines(findings, fit).text()
+                self.lines(findings, fit, named.validation(name)).text()
             );
             if let (Noise::Gaussian(_), Some(_)) = (problem.noise(), findings.error_bound) {
                 text += &format!(
@@ -116,7 +123,7 @@ impl FitReport<'_> {
         text
     }
 
-    fn lines(&self, findings: &Findings, fit: &Fit) -> Tabular {
+    fn lines(&self, findings: &Findings, fit: &Fit, validation: Validation) -> Tabular {
         let network = fit.model.network();
         let used = if fit.samples < fit.rows {
             format!(", and the proofs rest on {} of them", fit.samples)
@@ -146,6 +153,16 @@ impl FitReport<'_> {
                 self.lower(findings.least_radius)
             ),
         );
+        if let Some(radius) = validation.radius {
+            let advice = match network.problem().radius() {
+                Some(_) => "",
+                None => "; state it in the spec to get bands",
+            };
+            add(
+                "suggested radius",
+                format!("{} (an estimate from held-out rows{advice})", short(radius)),
+            );
+        }
         if let Some(error) = findings.error_bound {
             add("error", format!("at most {} over the domain (proved)", self.upper(error)));
         }
@@ -163,6 +180,12 @@ impl FitReport<'_> {
             add(&format!("slope in {input}"), value);
         }
         add("largest residual", short(findings.largest_residual));
+        if let Some(rmse) = validation.rmse {
+            add(
+                "cross-validated",
+                format!("{} (an estimate of the root mean square error at new rows)", short(rmse)),
+            );
+        }
         lines
     }
 
@@ -186,6 +209,8 @@ impl FitReport<'_> {
                 "bits": network.bits(),
                 "ridge": fit.ridge,
                 "least_radius": lower(findings.least_radius),
+                "suggested_radius": named.validation(name).radius,
+                "cross_validated_rmse": named.validation(name).rmse,
                 "refuted": findings.least_noise.is_some(),
                 "gradient_bounds": gradient.collect::<Map<_, _>>(),
                 "largest_residual": findings.largest_residual,
@@ -215,8 +240,15 @@ impl FitReport<'_> {
     }
 
     fn table(&self) -> Tabular {
-        let mut table =
-            Tabular::new(["target", "neurons", "least_radius", "error_bound", "largest_residual"]);
+        let mut table = Tabular::new([
+            "target",
+            "neurons",
+            "least_radius",
+            "error_bound",
+            "largest_residual",
+            "suggested_radius",
+            "cross_validated_rmse",
+        ]);
         for (name, findings, named) in self.targets() {
             table.push([
                 name.clone(),
@@ -224,6 +256,8 @@ impl FitReport<'_> {
                 self.lower(findings.least_radius),
                 findings.error_bound.map_or(String::new(), |error| self.upper(error)),
                 short(findings.largest_residual),
+                named.validation(name).radius.map_or(String::new(), short),
+                named.validation(name).rmse.map_or(String::new(), short),
             ]);
         }
         table

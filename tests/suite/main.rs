@@ -3,6 +3,7 @@
 mod answers;
 mod arithmetic;
 mod bands;
+mod choosing;
 mod closed_forms;
 mod command_line;
 mod designs;
@@ -25,3 +26,4 @@ mod sizing;
 mod sup_norm;
 mod table;
 mod theorems;
+mod tutorial;

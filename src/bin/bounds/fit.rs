@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
+use rbf_bounds::approx::Budget;
 use rbf_bounds::language::Spec;
-use rbf_bounds::network::{Fit, Size};
+use rbf_bounds::network::{Data, Fit, FitError, Size, Validation, choose_problem};
 use rbf_bounds::problem::{Domain, Problem};
 use rbf_bounds::report::{FitReport, ModelFile, NamedFit};
 use rbf_bounds::table::{Reader, write_atomically};
@@ -15,6 +16,7 @@ use crate::work::Work;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
+  bounds fit runs.csv --target yield -o model.json
   bounds fit runs.csv --target yield --spec process.rbf -o model.json
   bounds fit runs.csv --target yield,purity --spec process.rbf --neurons 20 -o model.json
   bounds fit runs.csv --target yield --spec process.rbf --error 0.5 -o model.json")]
@@ -28,9 +30,9 @@ pub struct Arguments {
     /// The columns to predict from [default: the domain's named axes, else every other numeric one]
     #[arg(long, value_name = "COLUMNS", allow_hyphen_values = true)]
     inputs: Option<String>,
-    /// The domain and kernel, with any radius, mean and noise
+    /// The domain and kernel, with any radius, mean and noise [default: chosen from the data]
     #[arg(long, value_name = "SPEC")]
-    spec: PathBuf,
+    spec: Option<PathBuf>,
     /// Use at most this many neurons [default: one for each sample]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     neurons: Option<u32>,
@@ -51,35 +53,39 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
     if let Some(output) = &arguments.output {
-        check_output(output, &[&arguments.data, &arguments.spec])?;
+        let read = arguments.spec.iter().chain([&arguments.data]).map(PathBuf::as_path);
+        check_output(output, &read.collect::<Vec<_>>())?;
     }
-    let spec = Spec::open(&arguments.spec)?;
-    check_radius(&spec.problem, &arguments)?;
+    let spec = arguments.spec.as_ref().map(Spec::open).transpose()?;
+    let stated = spec.as_ref().map(|spec| &spec.problem);
+    check_radius(stated, &arguments)?;
     let mut table = Reader::open(&arguments.data)?;
     let targets = table.columns(&arguments.target)?;
-    let inputs = input_columns(&table, &arguments, &targets, spec.problem.domain())?;
+    let inputs = input_columns(&table, &arguments, &targets, stated.map(Problem::domain))?;
     let (data, without_target) = table.data(&inputs, &targets)?;
     if without_target > 0 {
         tell(format_args!("rows left out for a missing target: {without_target}"));
     }
-    let names = |columns: &[usize]| columns.iter().map(|&i| table.names()[i].clone()).collect();
+    let names = |columns: &[usize]| -> Vec<String> {
+        columns.iter().map(|&i| table.names()[i].clone()).collect()
+    };
+    let (inputs, targets) = (names(&inputs), names(&targets));
     let size = match (arguments.neurons, arguments.error) {
         (Some(neurons), _) => Size::Neurons(neurons as usize),
         // The float may be above the decimal that was typed.
         (_, Some(error)) => Size::Error(error.next_down()),
         _ => Size::Full,
     };
-    let fitted = arguments
-        .work
-        .spend(|budget| (Fit::new(&spec.problem, &data, size, &budget), budget.is_over()))?;
+    let fitted = arguments.work.spend(|budget| {
+        let fits = match stated {
+            Some(problem) => fit(problem, &data, targets, size, &budget).map(|fit| vec![fit]),
+            None => choose_and_fit(&data, &inputs, targets, size, &budget),
+        };
+        (fits, budget.is_over())
+    })?;
+    let digits = spec.map_or(Spec::DEFAULT_DIGITS, |spec| spec.digits);
     match fitted {
-        (Ok(fit), is_cut) => finish(
-            names(&inputs),
-            vec![NamedFit { targets: names(&targets), fit }],
-            spec.digits,
-            !is_cut,
-            &arguments,
-        ),
+        (Ok(fits), is_cut) => finish(inputs, fits, digits, !is_cut, &arguments),
         (Err(error), _) if error.is_contradiction() => {
             tell(format_args!("{}: the data refute the prior: {error}", table.file()));
             Ok(Status::Unmet)
@@ -88,9 +94,37 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
 }
 
-fn check_radius(problem: &Problem, arguments: &Arguments) -> Result<(), Failure> {
-    match problem.radius() {
-        None if problem.radius_formula().is_some() => {
+fn fit(
+    problem: &Problem,
+    data: &Data,
+    targets: Vec<String>,
+    size: Size,
+    budget: &Budget,
+) -> Result<NamedFit, FitError> {
+    let fit = Fit::new(problem, data, size, budget)?;
+    Ok(NamedFit { targets, validations: Validation::of(&fit, data, budget), fit })
+}
+
+/// Gives each target a problem of its own.
+fn choose_and_fit(
+    data: &Data,
+    inputs: &[String],
+    targets: Vec<String>,
+    size: Size,
+    budget: &Budget,
+) -> Result<Vec<NamedFit>, FitError> {
+    // A spec has one statement a line, so it cannot name an axis with a line break.
+    let can_name = !inputs.iter().any(|name| name.is_empty() || name.contains(char::is_control));
+    let one = |(target, name)| {
+        let problem = choose_problem(data, target, if can_name { inputs } else { &[] }, budget)?;
+        fit(&problem, &data.for_target(target), vec![name], size, budget)
+    };
+    targets.into_iter().enumerate().map(one).collect()
+}
+
+fn check_radius(problem: Option<&Problem>, arguments: &Arguments) -> Result<(), Failure> {
+    match problem.and_then(Problem::radius) {
+        None if problem.and_then(Problem::radius_formula).is_some() => {
             Err("a fit needs the radius as a number, not as a symbol".into())
         }
         None if arguments.error.is_some() => {
@@ -107,8 +141,16 @@ fn input_columns(
     table: &Reader,
     arguments: &Arguments,
     targets: &[usize],
-    domain: &Domain,
+    domain: Option<&Domain>,
 ) -> Result<Vec<usize>, Failure> {
+    let others =
+        || table.numeric_columns().into_iter().filter(|column| !targets.contains(column)).collect();
+    let Some(domain) = domain else {
+        return Ok(arguments
+            .inputs
+            .as_ref()
+            .map_or_else(|| Ok(others()), |list| table.columns(list))?);
+    };
     let by_name: Result<Vec<usize>, _> =
         domain.names().iter().map(|name| table.column(name)).collect();
     let columns = match &arguments.inputs {
@@ -123,9 +165,7 @@ fn input_columns(
             by_name.ok().filter(is_listed).unwrap_or(listed)
         }
         None if domain.is_named() && table.has_header() => by_name?,
-        None => {
-            table.numeric_columns().into_iter().filter(|column| !targets.contains(column)).collect()
-        }
+        None => others(),
     };
     if columns.len() == domain.dimension() || columns.is_empty() {
         return Ok(columns);

@@ -1,0 +1,117 @@
+//! Leaves out one sample at a time, with one factorisation for all.
+//!
+//! For A = M + γΣ and c = A⁻¹y, the fit without sample i misses it by cᵢ/(A⁻¹)ᵢᵢ, and its power function
+//! there has the square 1/(A⁻¹)ᵢᵢ − γΣᵢᵢ (Rippa, 1999).
+
+use rayon::prelude::*;
+use rug::Float;
+
+use crate::approx::Cholesky;
+use crate::network::neurons::Layer;
+use crate::network::solver::{Ridge, covariance, factor, factorisation_work};
+use crate::number::{BINARY64, Matrix, Shape};
+use crate::problem::Numbers;
+
+/// About the nanoseconds that leaving out samples may take. Past that, only the first ones are left out.
+const WORK: f64 = 4e8;
+
+/// Samples that one thread leaves out at a time.
+const SHARE: usize = 96;
+
+/// The factored system of some points, in random order, for the kernel on the unit cube.
+pub(super) struct HeldOut<'a> {
+    layer: &'a Layer,
+    factor: Cholesky,
+    ridge: f64,
+    /// (A⁻¹)ᵢᵢ for the samples that are left out.
+    precisions: Vec<f64>,
+}
+
+/// How the fits of one target do.
+pub(super) struct Trial {
+    /// The error at each sample that is left out.
+    pub errors: Vec<f64>,
+    /// The norm of the fit of all samples, in the problem's space.
+    pub norm: f64,
+}
+
+pub(super) fn root_mean_square(errors: &[f64]) -> f64 {
+    faer::ColRef::from_slice(errors).norm_l2() / (errors.len() as f64).sqrt()
+}
+
+impl Trial {
+    pub fn rmse(&self) -> f64 {
+        root_mean_square(&self.errors)
+    }
+}
+
+impl<'a> HeldOut<'a> {
+    /// There is none if the system is singular at the layer's precision.
+    pub fn new(layer: &'a Layer, ridge: f64) -> Option<HeldOut<'a>> {
+        let (size, bits) = (layer.points.count(), layer.bits());
+        let factor = factor(layer, Ridge::Uniform(ridge)).filter(|factor| factor.rank() == size)?;
+        let affordable = size as f64 * WORK / (3.0 * factorisation_work(size, bits));
+        let count = size.min((affordable as usize).max(if bits > BINARY64 { 60 } else { 400 }));
+        let precisions = |start: usize| {
+            let unit = |i: usize, j: usize| Float::with_val(bits, u8::from(start + i == j));
+            let (rows, is_double) = (SHARE.min(count - start), bits == BINARY64);
+            let whitened = factor.whiten(&match is_double {
+                true => {
+                    Matrix::Double(faer::Mat::from_fn(rows, size, |i, j| f64::from(start + i == j)))
+                }
+                false => Matrix::from_fn(rows, size, bits, unit),
+            });
+            let squares = whitened.row_dots(&whitened);
+            (0..rows).map(move |i| squares.get(i, 0).to_f64())
+        };
+        let precisions =
+            (0..count).into_par_iter().step_by(SHARE).flat_map_iter(precisions).collect();
+        Some(HeldOut { layer, factor, ridge, precisions })
+    }
+
+    /// About the bits that a solve loses: the logarithm of the trace of A⁻¹.
+    pub fn lost_bits(&self) -> f64 {
+        let mean = self.precisions.iter().sum::<f64>() / self.precisions.len() as f64;
+        (mean * self.layer.points.count() as f64).log2()
+    }
+
+    /// Σᵢᵢ.
+    pub fn noise_share(&self, sample: usize) -> f64 {
+        covariance(&self.layer.problem).map_or(1.0, |matrix| matrix.rows()[sample][sample].to_f64())
+    }
+
+    /// About the number of parameters that the fit spends, the trace of MA⁻¹.
+    pub fn freedom(&self) -> f64 {
+        let shares = self.precisions.iter().enumerate();
+        let sum: f64 = shares.map(|(i, p)| 1.0 - self.ridge * self.noise_share(i) * p).sum();
+        sum.max(0.0) * self.layer.points.count() as f64 / self.precisions.len() as f64
+    }
+
+    /// For the problem's own kernel, the power function at each sample that is left out.
+    pub fn powers(&self) -> Vec<f64> {
+        let amplitude = self.layer.kernel.amplitude().to_f64();
+        let power = |(i, precision): (usize, &f64)| {
+            ((precision.recip() - self.ridge * self.noise_share(i)).max(0.0) * amplitude).sqrt()
+        };
+        self.precisions.iter().enumerate().map(power).collect()
+    }
+
+    /// Fits one column of values.
+    pub fn trial(&self, values: &Numbers) -> Trial {
+        let Layer { problem, kernel, .. } = self.layer;
+        let values = values.centred(problem.mean(), self.layer.bits());
+        let weights = self.factor.solve(&values);
+        let error = |(i, precision): (usize, &f64)| (weights.get(0, i) / precision).to_f64();
+        let noise = match covariance(problem) {
+            Some(matrix) => weights.times(&matrix.at_precision(self.layer.bits()), Shape::Full),
+            None => weights.clone(),
+        };
+        let mut fitted = values;
+        fitted.add_multiple(-self.ridge, &noise);
+        let square = weights.row_dots(&fitted).get(0, 0) / kernel.amplitude().middle();
+        Trial {
+            errors: self.precisions.iter().enumerate().map(error).collect(),
+            norm: square.abs().sqrt().to_f64(),
+        }
+    }
+}

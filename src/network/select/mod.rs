@@ -1,0 +1,111 @@
+//! What the data suggest where nothing is stated: a problem, its error on new rows, and a radius.
+//!
+//! Everything here is an estimate. What is proved of a fit holds for the problem that was chosen.
+
+mod frame;
+mod held_out;
+mod likelihood;
+mod search;
+mod validation;
+
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+
+pub use validation::Validation;
+
+use super::fit::MOST_SAMPLES;
+use super::neurons::Layer;
+use super::solver::{bits_to_lose, remark_ridge};
+use super::{Data, FitError};
+use crate::approx::Budget;
+use crate::kernel::Kernel;
+use crate::number::BINARY64;
+use crate::problem::{Noise, Problem};
+use frame::Frame;
+use held_out::HeldOut;
+use search::{Choice, stretched};
+
+/// Samples may be exact if noise lowers the deviance by less than this.
+const NO_EVIDENCE: f64 = 0.2;
+
+/// The most exact samples that are given more bits than binary64 has.
+const MOST_WIDE_SAMPLES: usize = 100;
+
+/// Chooses a domain, a mean, a kernel and a noise for one target, by their marginal likelihood.
+///
+/// The axes take `names`, if there are any. Every number is a short decimal, and there is no radius.
+///
+/// ```
+/// use nalgebra::DMatrix;
+/// use rbf_bounds::approx::Budget;
+/// use rbf_bounds::network::{Data, Fit, Size, Validation, choose_problem};
+///
+/// let points = DMatrix::from_fn(30, 1, |i, _| i as f64 / 29.0);
+/// let data = Data::new(&points, points.map(|x| (6.0 * x).sin()))?;
+/// let budget = Budget::default();
+/// let problem = choose_problem(&data, 0, &[], &budget)?;
+/// let fit = Fit::new(&problem, &data, Size::Full, &budget)?;
+/// assert!(Validation::of(&fit, &data, &budget)[0].rmse.unwrap() < 1e-3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn choose_problem(
+    data: &Data,
+    target: usize,
+    names: &[String],
+    budget: &Budget,
+) -> Result<Problem, FitError> {
+    budget.report("choosing a kernel");
+    let data = data.for_target(target);
+    let frame = Frame::new(&data, names)?;
+    // Copies of a row would pass for proof that there is no noise, unless other repeats disagree.
+    let distinct = data.distinct_rows(&Noise::Exact);
+    let repeats_agree = distinct.is_ok();
+    let rows = shuffled(distinct.unwrap_or_else(|_| (0..data.points().rows()).collect()), budget);
+    let Some((points, values)) = frame.standardise(&data, &rows) else {
+        return frame.problem(Kernel::exponential(frame.lengths(|_| 1.0))?);
+    };
+    let choice = search::likeliest(points, values, budget);
+    let noisy = frame.problem(frame.kernel(&choice)?)?.with_noise(frame.noise(&choice)?)?;
+    let may_be_exact = repeats_agree && choice.gain_of_noise < NO_EVIDENCE;
+    let rows = &rows[..rows.len().min(MOST_SAMPLES)];
+    let exact = may_be_exact.then(|| without_noise(&noisy, (&frame, choice), &data, rows));
+    Ok(exact.flatten().unwrap_or(noisy))
+}
+
+fn shuffled(mut rows: Vec<usize>, budget: &Budget) -> Vec<usize> {
+    rows.shuffle(&mut ChaCha8Rng::seed_from_u64(budget.seed()));
+    rows
+}
+
+/// The problem with exact samples, if its fit is as good. Under a flat kernel it need not be: the matrix
+/// may need too many bits, or the rounding of the data may be magnified. Shorter lengths may then do.
+fn without_noise(
+    noisy: &Problem,
+    (frame, mut choice): (&Frame, Choice),
+    data: &Data,
+    rows: &[usize],
+) -> Option<Problem> {
+    let (points, values) = (data.points().select_rows(rows), data.values().select_rows(rows));
+    let layer = Layer::new(noisy, points.clone(), BINARY64).ok()?;
+    let smoothed = HeldOut::new(&layer, remark_ridge(&layer, 1.0))?.trial(&values);
+    let (bits, to_lose) = match rows.len() {
+        ..=MOST_WIDE_SAMPLES => (256, 185.0),
+        size => (BINARY64, bits_to_lose(size) - 1.0),
+    };
+    for attempt in 0..if bits == BINARY64 { 4 } else { 1 } {
+        let exact = frame.problem(frame.kernel(&choice).ok()?).ok()?;
+        let layer = Layer::new(&exact, points.clone(), bits).ok()?;
+        if let Some(system) =
+            HeldOut::new(&layer, 0.0).filter(|system| system.lost_bits() < to_lose)
+        {
+            let trial = system.trial(&values);
+            let is_tame = attempt > 0 || trial.norm <= 10.0 * smoothed.norm;
+            return (is_tame && trial.rmse() <= 1.02 * smoothed.rmse()).then_some(exact);
+        }
+        for part in 0..choice.guess.families.len() {
+            choice.guess = stretched(&choice.guess, part, 0.5);
+        }
+    }
+    None
+}
