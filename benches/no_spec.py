@@ -82,7 +82,9 @@ class Table:
 def tables(folder: Path) -> Iterator[Table]:
     for name, columns in MEASURED.items():
         with (folder / f"{name}.csv").open(newline="") as file:
-            rows = [[row[key] for key in columns or row] for row in csv.DictReader(file)]
+            rows = [
+                [row[key] for key in columns or row] for row in csv.DictReader(file)
+            ]
         numbers = np.array([row for row in rows if all(row)], dtype=float)
         yield Table(name, numbers[:, :-1], numbers[:, -1])
     for name, (count, dimension, deviation, function) in GENERATED.items():
