@@ -281,6 +281,9 @@ fn gradient_bounds(network: &Network, target: usize, budget: &Budget) -> Vec<f64
     let cost =
         (80.0 + each * network.neurons() as f64) * (problem.dimension() * network.targets()) as f64;
     let evaluations = (2e8 * budget.effort() / cost) as usize;
+    // A cell takes an evaluation at each corner, and a few cells in many dimensions gain nothing.
+    let is_futile = problem.dimension() > 5 && evaluations >> problem.dimension().min(32) < 256;
+    let evaluations = if is_futile { 0 } else { evaluations };
     let bound = |(steepest, axis): (Ball, &Axis)| (steepest / axis.side().enclose(64)).upper_f64();
     neurons
         .steepest(evaluations, budget)

@@ -68,11 +68,16 @@ fn noise_and_the_inputs_that_matter_are_found_among_dozens() {
 }
 
 #[test]
-fn exact_data_get_exact_samples() {
+fn exact_data_get_exact_samples_or_a_noise_like_rounding() {
+    let (problem, error) = choose((40, 2), 0.0, |x| (5.0 * x[0]).sin() * (3.0 * x[1]).cos());
+    assert!(problem.noise().is_exact() && error < 0.05, "{error} {problem}");
     let kink: Truth = |x| (x[0] - 0.4).abs() + x[1];
     for (truth, goal) in [(kink, 1e-2), (|x| (5.0 * x[0]).sin() * (3.0 * x[1]).cos(), 1e-3)] {
-        let (problem, error) = choose((80, 2), 0.0, truth);
-        assert!(problem.noise().is_exact() && error < goal, "{error} {problem}");
+        let (problem, error) = choose((120, 2), 0.0, truth);
+        assert!(
+            (problem.noise().is_exact() || deviation(&problem) < 1e-4) && error < goal,
+            "{error} {problem}"
+        );
     }
 }
 

@@ -24,8 +24,14 @@ const LARGE_BLOCK: f64 = 700.0;
 /// The logarithms of the shortest and the longest length, in sides of the domain.
 const LOG_LENGTHS: [f64; 2] = [-25.0, 9.2];
 
-/// The prior's deviation of a length's logarithm: about those of the other axes, and about a typical one.
-const DEVIATIONS: [f64; 2] = [2.5, 4.0];
+/// The prior takes the logarithms of a part's lengths to differ by about this, with heavy tails.
+const LENGTH_SCATTER: f64 = 0.4;
+
+/// Its deviation for their mean, about that of typical lengths.
+const MEAN_DEVIATION: f64 = 4.0;
+
+/// It charges a deviance of 2 for a ridge far below this, since short lengths can pass for noise.
+const SMALL_RIDGE: f64 = 1e-3;
 
 /// What the search found.
 pub(super) struct Choice {
@@ -125,13 +131,21 @@ impl Stage<'_> {
             let offsets = || part.log_lengths.iter().zip(&self.sample.typical).map(|(a, b)| a - b);
             let count = part.log_lengths.len() as f64;
             let mean = offsets().sum::<f64>() / count;
-            let [within, overall] = DEVIATIONS.map(|deviation| deviation.powi(-2));
-            deviance += overall * mean * mean;
-            for (offset, slope) in offsets().zip(&mut slopes[1..]) {
-                deviance += within * (offset - mean).powi(2);
-                *slope += 2.0 * (within * (offset - mean) + overall * mean / count);
-            }
+            let squares = offsets().map(|offset| ((offset - mean) / LENGTH_SCATTER).powi(2));
+            deviance +=
+                (mean / MEAN_DEVIATION).powi(2) + 1.5 * squares.map(f64::ln_1p).sum::<f64>();
+            let pull = |offset: f64| {
+                3.0 * (offset - mean) / (LENGTH_SCATTER.powi(2) + (offset - mean).powi(2))
+            };
+            let shared =
+                (2.0 * mean / MEAN_DEVIATION.powi(2) - offsets().map(pull).sum::<f64>()) / count;
+            offsets()
+                .zip(&mut slopes[1..])
+                .for_each(|(offset, slope)| *slope += pull(offset) + shared);
         }
+        let smallness = SMALL_RIDGE / (SMALL_RIDGE + guess.ridge());
+        deviance += 2.0 * smallness;
+        gradient[0] -= 2.0 * smallness * (1.0 - smallness);
         (deviance + (guess.families.len() - 1) as f64 * self.price_of_part(), gradient)
     }
 
@@ -177,7 +191,7 @@ impl Stage<'_> {
             let [least, most] = self.range(&start.guess, index);
             least..=most
         };
-        let patience = if self.sample.values.len() <= FEW_ROWS { 2.0 } else { 1.0 };
+        let patience = if self.blocks.len() == 1 { 2.0 } else { 1.0 };
         let evaluations =
             (evaluations as f64 * patience * self.budget.effort().sqrt()).ceil() as usize;
         let score = minimise(&mut logs, range, 2.0, evaluations, objective).unwrap_or(start.score);
