@@ -44,7 +44,9 @@ pub(super) fn bound(solver: Solver, problem: &Problem, quantity: &Quantity, side
     }
     let mut search = search(solver, side);
     search.offer(Some(known));
-    let best = search.probe(&other);
+    // The source for a known function has searched already.
+    let is_local = matches!(quantity, Quantity::LocalN { .. });
+    let best = if is_local { search.best } else { search.probe(&other) };
     solver.knowledge.keep(best.clone());
     best
 }

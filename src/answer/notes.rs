@@ -2,7 +2,7 @@
 
 use super::errors::logarithm;
 use super::{End, Interval};
-use crate::problem::{Quantity, Samples};
+use crate::problem::{Quantity, Samples, Target};
 use crate::rules::{Fact, Step, Value};
 
 /// A bracket is called wide from this ratio of its ends.
@@ -21,6 +21,10 @@ pub(super) fn on_bracket(lower: &Fact, upper: &Fact) -> Option<String> {
     let (quantity, problem) = (lower.quantity(), lower.problem());
     let ratio = (logarithm(upper.value()) - logarithm(lower.value())).exp();
     let is_formula = quantity.is_symbolic();
+    if let Some(target) = quantity.target().filter(|_| !is_formula) {
+        let is_tight = lower.value() == upper.value() || ratio < WIDE;
+        return (!is_tight).then(|| on_known_function(target, lower, upper).to_owned());
+    }
     let note = match (is_trivial(lower), is_trivial(upper)) {
         _ if *lower.value() == Value::Infinite => match quantity {
             Quantity::N { samples: Some(_), .. } => "the samples alone leave a larger error",
@@ -47,6 +51,26 @@ pub(super) fn on_bracket(lower: &Fact, upper: &Fact) -> Option<String> {
         },
     };
     Some(note.to_owned())
+}
+
+/// Why the bracket for a known function is wide.
+fn on_known_function(target: &Target, lower: &Fact, upper: &Fact) -> &'static str {
+    let is_unbounded = *upper.value() == Value::Infinite;
+    match &target.activation {
+        _ if is_unbounded && !upper.quantity().is_count() => {
+            "no upper bound was proved: the function may be undefined or unbounded in the domain"
+        }
+        Some(_) if target.function.lacks_period() => {
+            "the function does not have the network's period 2*pi, and no rule gives a lower bound"
+        }
+        Some(_) if is_unbounded => {
+            "no network within reach gets down to this error: the activation may lack a Fourier coefficient that is needed"
+        }
+        Some(_) => "no rule gives a lower bound for a periodic network with any terms",
+        None if is_unbounded => "no network within reach gets down to this error",
+        None if is_trivial(lower) => "no rule gives a lower bound here",
+        None => "wide, since the lower bound rests on sign changes along one line",
+    }
 }
 
 /// The note on a plan, if it needs one.

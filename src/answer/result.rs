@@ -6,6 +6,7 @@ use rug::Integer;
 
 use super::{End, Interval};
 use crate::problem::{Design, ProblemError, Quantity};
+use crate::rules::known::KnownNetwork;
 use crate::rules::{Condition, Fact};
 
 /// Why a query has no answer.
@@ -175,6 +176,11 @@ impl Bracket {
     /// The sample points on which the upper end rests, if it rests on at most 10,000.
     pub fn design(&self) -> Option<Design> {
         self.upper.design()
+    }
+
+    /// The network on which the upper end rests, for a known function.
+    pub fn network(&self) -> Option<&KnownNetwork> {
+        KnownNetwork::behind(&self.upper)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Expr;
+use crate::number::Ball;
 
 /// A named formula with parameters, such as `f(x, y) = sin(3*x)*y`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -37,6 +38,21 @@ impl Function {
     /// A variable of the body that is no parameter, if there is one.
     pub fn free_variable(&self) -> Option<&str> {
         self.body.variables().into_iter().find(|name| !self.parameters.iter().any(|p| p == name))
+    }
+
+    /// Whether a few trials prove that 2π is not a period in one of the first eight parameters.
+    pub fn lacks_period(&self) -> bool {
+        let count = self.parameters.len();
+        let at = |start: f64, moved: Option<usize>| {
+            let coordinate = |axis: usize| {
+                Ball::pi(64) * if moved == Some(axis) { 2.0 } else { 0.0 }
+                    + start
+                    + axis as f64 / 8.0
+            };
+            self.body.evaluate(&self.bind(&(0..count).map(coordinate).collect::<Vec<_>>()), 64)
+        };
+        let differs = |start, axis| (at(start, None) - at(start, Some(axis))).abs().is_positive();
+        (0..count.min(8)).any(|axis| [-5.1, -2.3, -0.4, 0.9].iter().any(|&x| differs(x, axis)))
     }
 
     /// Pairs each parameter with its argument, as evaluation and substitution take them.

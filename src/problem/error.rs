@@ -46,6 +46,8 @@ pub enum ProblemError {
     CostVariable(String),
     #[error("an activation is a function of one variable, but `{0}` is not")]
     Activation(String),
+    #[error("an activation has the period 2*pi, as `exp(cos(t))` does, but `{0}` does not")]
+    Period(String),
     #[error("no radius is stated, and every error is proportional to it")]
     NoRadius,
 }

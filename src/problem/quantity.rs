@@ -191,6 +191,14 @@ impl Quantity {
         }
     }
 
+    /// The known function that it is about, if any.
+    pub fn target(&self) -> Option<&Target> {
+        match self {
+            Self::LocalE1 { target, .. } | Self::LocalN { target, .. } => Some(target),
+            _ => None,
+        }
+    }
+
     fn counts(&self) -> impl Iterator<Item = &Count> {
         let first = match self {
             Self::E1(count) | Self::Width(count) => Some(count),
@@ -232,11 +240,20 @@ impl Quantity {
 }
 
 impl Target {
-    fn check(&self, problem: &Problem) -> Result<(), ProblemError> {
+    /// `e1(f, neurons)`.
+    pub fn e1(&self, neurons: usize) -> Quantity {
+        Quantity::LocalE1 { target: self.clone(), neurons: Count::Known(neurons.into()) }
+    }
+
+    /// Checks that the function and the activation suit `problem`.
+    pub fn check(&self, problem: &Problem) -> Result<(), ProblemError> {
         let parameters = self.function.parameters().len();
         ProblemError::one_each("the function's parameters", parameters, problem.dimension())?;
         if let Some(activation) = self.activation.as_ref().filter(|a| a.parameters().len() != 1) {
             return Err(ProblemError::Activation(activation.name().into()));
+        }
+        if let Some(activation) = self.activation.as_ref().filter(|a| a.lacks_period()) {
+            return Err(ProblemError::Period(activation.name().into()));
         }
         match self.activation.iter().chain([&self.function]).find_map(Function::free_variable) {
             Some(name) => Err(NumberError::Symbolic(name.into()).into()),

@@ -7,6 +7,7 @@ use std::io::{self, Write};
 
 use serde_json::{Map, Value, json};
 
+use super::network::network_json;
 use super::points::coordinates;
 use super::results::{Results, Row};
 use crate::answer::Answer;
@@ -52,6 +53,11 @@ impl Results<'_> {
         texts.extend(row.note.clone().map(|note| ("note", note)));
         let mut fields: Vec<_> =
             texts.into_iter().map(|(key, text)| (key, json!(text).to_string())).collect();
+        if let Answer::Bracket(bracket) = row.answer
+            && let Some(network) = bracket.network()
+        {
+            fields.push(("network", network_json(network, self.problem.domain(), self.digits)));
+        }
         let design = match row.answer {
             Answer::Bracket(bracket) => bracket.design(),
             Answer::Plan(plan) => plan.choice.as_ref().and_then(|choice| {

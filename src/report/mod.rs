@@ -5,6 +5,7 @@ mod estimates;
 mod fit;
 mod json;
 mod model_file;
+mod network;
 mod points;
 mod predictions;
 mod results;

@@ -6,6 +6,7 @@ mod design;
 mod given;
 mod grid;
 mod hidden;
+pub(crate) mod known;
 mod landscape;
 mod lattice;
 mod layout;

@@ -12,6 +12,7 @@ mod fitting;
 mod formulas;
 mod kernel_bounds;
 mod kernels;
+mod known_functions;
 mod language;
 mod layers;
 mod many_inputs;

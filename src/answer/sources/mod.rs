@@ -15,6 +15,7 @@
 //!   for what no search finds, such as a noise floor.
 
 mod given;
+mod known;
 mod lattice;
 mod mean_square;
 mod neurons;
@@ -44,6 +45,8 @@ pub(super) const SOURCES: &[(Cost, Source)] = &[
     (Cost::Cheap, noise::hidden_directions),
     (Cost::Cheap, noise::grid),
     (Cost::Cheap, noise::network),
+    (Cost::Costly, known::error),
+    (Cost::Costly, known::count),
     (Cost::Costly, given::lower),
     (Cost::Costly, noise::floor),
     (Cost::Costly, noise::by_euclidean_noise),

@@ -1,5 +1,7 @@
 //! Dyadic cells of the unit cube, and partitions into them.
 
+use crate::number::Ball64;
+
 /// The most axes that a cell has.
 pub const MOST_AXES: usize = 8;
 
@@ -48,6 +50,12 @@ impl Cell {
         (start, start + self.width(axis))
     }
 
+    /// One side, as an interval.
+    pub fn enclosure(&self, axis: usize) -> Ball64 {
+        let (start, end) = self.side(axis);
+        Ball64::between(start, end)
+    }
+
     /// One coordinate of a corner, exactly.
     pub fn coordinate(&self, corner: Corner, axis: usize) -> f64 {
         let one = 1u64 << (self.field() - 1);
@@ -93,6 +101,13 @@ impl From<Partition> for String {
 impl From<String> for Partition {
     fn from(digits: String) -> Partition {
         Partition(digits.bytes().map(|digit| digit.wrapping_sub(b'0')).collect())
+    }
+}
+
+impl Partition {
+    /// The cells, with each lower half before its upper one, unless this is no partition.
+    pub fn cells(&self, dimension: usize) -> Option<Vec<Cell>> {
+        Some(Tree::new(dimension, self)?.1.into_iter().map(|leaf| leaf.0).collect())
     }
 }
 

@@ -40,7 +40,7 @@ pub struct FixedWeights<'a> {
 }
 
 /// The part of the rule that serves every design.
-pub(super) struct Bends<'a> {
+pub(in crate::rules) struct Bends<'a> {
     kernel: &'a dyn UnitKernel,
     unit: i32,
     metric: Vec<f64>,
@@ -108,8 +108,8 @@ impl<'a> Bends<'a> {
         })
     }
 
-    /// The bound for a cell, given the largest Q_u at its corners, and u in one column of `weights`.
-    fn finish(&self, design: &Points, cell: &Cell, corners: f64, weights: &[f64]) -> CellBound {
+    /// For each axis, bounds Σⱼ |uⱼ| times the bend of K(·, tⱼ) in a cell.
+    pub fn weighted(&self, design: &Points, cell: &Cell, weights: &[f64]) -> [Ball64; MOST_AXES] {
         let axes = 0..cell.dimension();
         let (centres, margin) = (design.rounded(), 2.0 * design.slack() + 2.0 * ROUNDOFF);
         let sides: Vec<_> =
@@ -128,11 +128,19 @@ impl<'a> Bends<'a> {
                     (weight.abs() + UNDERFLOW) * self.bend(level, axis, ring, gaps[axis] < 0.0);
             }
         }
-        let twice = (Ball64::from(dot_error(2 * weights.len() + 4)) + 1.0) * 2.0;
-        let loss = |axis: usize| twice * sums[axis] + sides[axis].1.diagonal_bend + UNDERFLOW;
+        let growth = Ball64::from(dot_error(2 * weights.len() + 4)) + 1.0;
+        let bound = |axis: usize| growth * sums[axis] + UNDERFLOW;
+        std::array::from_fn(|axis| if axes.contains(&axis) { bound(axis) } else { 0.0.into() })
+    }
+
+    /// The bound for a cell, given the largest Q_u at its corners, and u in one column of `weights`.
+    fn finish(&self, design: &Points, cell: &Cell, corners: f64, weights: &[f64]) -> CellBound {
+        let (axes, sums) = (0..cell.dimension(), self.weighted(design, cell, weights));
+        let loss = |axis: usize| sums[axis] * 2.0 + self.level(cell, axis).diagonal_bend;
         let upper = (axes.map(loss).sum::<Ball64>() + corners).positive_part().sqrt().upper();
         let axis = worst_axis(cell, |axis| {
-            sums[axis] + sides[axis].1.diagonal_bend + sides[axis].1.stiffness
+            let level = self.level(cell, axis);
+            sums[axis].upper() + level.diagonal_bend + level.stiffness
         });
         CellBound { upper, axis }
     }

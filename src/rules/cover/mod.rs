@@ -15,6 +15,7 @@ mod windows;
 pub use cell::{Cell, MOST_AXES, Partition};
 pub use chords::Chords;
 pub(super) use differences::{chord_losses, squared_difference};
+pub(super) use fixed_weights::Bends;
 pub use fixed_weights::FixedWeights;
 pub(crate) use local::nearest;
 pub(super) use local::{Blocks, MOST_NEIGHBOURS, Stencils, WithinBlocks};
@@ -136,7 +137,7 @@ pub fn cover(
 }
 
 /// The axis with the largest loss, and of those the one that was halved least.
-fn worst_axis(cell: &Cell, loss: impl Fn(usize) -> f64) -> usize {
+pub(super) fn worst_axis(cell: &Cell, loss: impl Fn(usize) -> f64) -> usize {
     let order = |a: &usize, b: &usize| {
         loss(*a).total_cmp(&loss(*b)).then(cell.level(*b).cmp(&cell.level(*a)))
     };

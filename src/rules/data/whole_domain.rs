@@ -102,7 +102,8 @@ impl<'a> Neurons<'a> {
         relative * (&self.size + &self.factor * 1e-200)
     }
 
-    fn values(&self, points: &Points) -> Vec<Ball64> {
+    /// Encloses g at some points.
+    pub(in crate::rules) fn values(&self, points: &Points) -> Vec<Ball64> {
         let Enclosed { values, error } = self.kernel.sums(points, self.centres, &self.weights);
         let (factor, error) =
             (Ball64::from_ball(self.factor.clone()), self.error(error).upper_f64());

@@ -38,7 +38,7 @@ impl Line {
 }
 
 /// Refuses unless there are some parameters, increasing within [0, 1].
-pub(super) fn require_increasing(parameters: &[f64]) -> Result<(), Refusal> {
+pub(in crate::rules) fn require_increasing(parameters: &[f64]) -> Result<(), Refusal> {
     require((1..=MOST_POINTS).contains(&parameters.len()), "a number of points within the limit")?;
     let is_inside = parameters.iter().all(|t| (0.0..=1.0).contains(t));
     require(

@@ -54,8 +54,8 @@ fn cells(mut windows: Windows, deepest: usize) -> Vec<(Cell, Loss)> {
 }
 
 /// The least cost of a pattern with fewer than `runs` changes, given for each cell the costs of the
-/// signs + and −. It is within a dot product's error of the exact one.
-fn cheapest_pattern(costs: &[[f64; 2]], runs: usize) -> f64 {
+/// signs + and −. The lower end is at most the exact one.
+pub(in crate::rules) fn least_flipped(costs: &[[f64; 2]], runs: usize) -> Ball64 {
     // Entry c has the least costs so far with at most c changes, for each last sign.
     let mut least = vec![[0.0; 2]; runs];
     for cost in costs {
@@ -66,7 +66,8 @@ fn cheapest_pattern(costs: &[[f64; 2]], runs: usize) -> f64 {
             least[changes] = [0, 1].map(|sign| changed.min(least[changes][sign] + cost[sign]));
         }
     }
-    least.last().map_or(0.0, |last| last[0].min(last[1]))
+    let least = least.last().map_or(0.0, |last| last[0].min(last[1]));
+    (Ball64::from(least) / (Ball64::from(dot_error(costs.len())) + 1.0)).positive_part()
 }
 
 /// Its lower end is at most ∫K(y, ½)² dy over [0, 1], since K(y, ½) ≥ K(½, ½) − ‖K_y − K_½‖.
@@ -110,9 +111,8 @@ impl Lobes {
                 if a.lower() > 0.0 && b.lower() > 0.0 { integral.lower().max(0.0) } else { 0.0 }
             })
         };
-        let least = cheapest_pattern(&pieces().map(costs).collect::<Vec<_>>(), self.neurons);
-        let least = Ball64::from(least) / (Ball64::from(dot_error(cells.len())) + 1.0);
-        Ok(least.positive_part().to_ball().times_power_of_two(2 * unit))
+        let least = least_flipped(&pieces().map(costs).collect::<Vec<_>>(), self.neurons);
+        Ok(least.to_ball().times_power_of_two(2 * unit))
     }
 }
 

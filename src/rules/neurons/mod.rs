@@ -11,10 +11,12 @@ mod lobes;
 mod oscillation;
 mod rank;
 
+pub(super) use alternation::require_increasing;
 pub use alternation::{Alternation, Line};
 pub use empty_cells::EmptyCells;
 pub use greedy::GreedyNeurons;
 pub use interpolant::Interpolant;
 pub use lobes::Lobes;
+pub(super) use lobes::least_flipped;
 pub use oscillation::Oscillation;
 pub use rank::{Rank, Spacing};
