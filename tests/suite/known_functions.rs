@@ -158,7 +158,7 @@ fn broken_lines_bracket_a_parabola_tightly() {
         let value = step * step / 8.0;
         let [lower, upper] = ends(&format!("{problem}; e1(f, {neurons})"));
         assert!(
-            lower <= value && value <= upper && upper <= 1.15 * lower,
+            lower <= value && value <= upper && upper <= 1.2 * lower,
             "{lower} {value} {upper}"
         );
     }

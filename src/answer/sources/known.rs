@@ -43,7 +43,10 @@ pub(super) fn count(request: &Request) -> Vec<Fact> {
         facts.extend(fact);
         is_enough
     };
-    let (most, negligible) = (most_neurons(budget), NEGLIGIBLE / budget.effort().sqrt());
+    // A lower bound costs several networks, so it is sought less finely.
+    let coarseness = if side == Side::Lower { 2.0 } else { 1.0 };
+    let (most, negligible) =
+        (most_neurons(budget), coarseness * NEGLIGIBLE / budget.effort().sqrt());
     let (mut few, mut many) = (0, is_enough(0).then_some(0));
     while !budget.is_over() {
         let next = match many {

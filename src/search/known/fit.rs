@@ -318,14 +318,13 @@ impl<'a> Fitter<'a> {
         next
     }
 
-    /// Lowers the largest error, until it is below `goal`.
-    pub fn level(&self, mut fit: Fitted, goal: f64) -> Fitted {
+    /// Lowers the largest error, until the network `is_settled`.
+    pub fn level(&self, mut fit: Fitted, is_settled: &dyn Fn(&Fitted) -> bool) -> Fitted {
         let steps = self.steps(fit.units.len().max(1)) / 4;
         let (rounds, mut damping, mut share) = ((2 * steps).clamp(6, steps.max(48)), 1e-3, 1.0);
         let last = if rounds < 16 { 32.0 } else { POWERS.1 };
         for round in 0..rounds {
-            let largest = fit.largest_error();
-            if largest <= goal || !largest.is_normal() || self.budget.is_over() {
+            if is_settled(&fit) || !fit.largest_error().is_normal() || self.budget.is_over() {
                 break;
             }
             let power = POWERS.0 * (last / POWERS.0).powf(round as f64 / (rounds - 1) as f64);

@@ -22,9 +22,12 @@ use crate::rules::known::{
 };
 use crate::rules::neurons::Line;
 
-/// The most neurons that are fitted for a lower bound: on an interval, and on a line of a box.
-const MOST_SUBTRACTED: [usize; 2] = [128, 24];
-
+/// The most neurons that are fitted for a lower bound on an interval.
+const MOST_SUBTRACTED: usize = 128;
+/// The same on a line of a box, times the dimension.
+const MOST_SUBTRACTED_IN_A_BOX: usize = 24;
+/// A network that misses its goal by this factor is not worth polishing.
+const HOPELESS: f64 = 30.0;
 /// The most networks that are tried on one line.
 const MOST_TRIES: usize = 3;
 
@@ -69,26 +72,26 @@ fn penalty(kind: &dyn Kind, probes: &Probes, budget: &Budget) -> f64 {
     (loss * scarcity * if kind.cancels() { 0.01 } else { 1.0 }).clamp(1e-14, 1e-2)
 }
 
-/// A network with a small error at the probes. An error of `goal`, as a largest value or a root mean
-/// square, is all that is needed.
+/// A network with a small error at the probes. It stops early at one that `is_settled`.
 fn search(
     (problem, kind): (&Problem, &dyn Kind),
     probes: &Probes,
     count: usize,
-    goal: Option<f64>,
+    is_settled: &dyn Fn(&Fitted) -> bool,
     budget: &Budget,
 ) -> Option<(KnownNetwork, Fitted)> {
     let data = (probes.points.as_ref(), &probes.values[..]);
     let fitter = Fitter::new(kind, data, penalty(kind, probes, budget), budget);
-    let grown = fitter.grow(&kind.candidates(probes, count), count);
-    if grown.units.is_empty() {
+    let mut fit = fitter.grow(&kind.candidates(probes, count), count);
+    if fit.units.is_empty() {
         return None;
     }
-    let starts = kind.starts(probes, &grown);
-    let mut fit = fitter.best_of(grown, starts);
-    let goal = goal.map(|goal| goal / probes.scale);
-    if problem.norm() == Norm::Sup && goal.is_none_or(|goal| fit.typical_error() < goal) {
-        fit = fitter.level(fit, goal.map_or(0.0, |goal| 0.7 * goal));
+    if !is_settled(&fit) {
+        let starts = kind.starts(probes, &fit);
+        fit = fitter.best_of(fit, starts);
+    }
+    if problem.norm() == Norm::Sup {
+        fit = fitter.level(fit, is_settled);
     }
     Some((kind.network(problem, &fit, probes.scale)?, fit))
 }
@@ -127,17 +130,23 @@ pub fn network(
     }
     let count = neurons.min(most_neurons(budget));
     let probes = Probes::on_cube(problem, target, count);
-    let run = |kind: &dyn Kind| search((problem, kind), &probes, count, goal, budget);
+    let root_volume = problem.domain().volume().to_f64().sqrt();
+    let estimate = |fit: &Fitted| {
+        probes.scale
+            * match problem.norm() {
+                Norm::Sup => fit.largest_error(),
+                Norm::Rms => fit.typical_error(),
+                Norm::L2 => fit.typical_error() * root_volume,
+            }
+    };
+    let is_settled =
+        |fit: &Fitted| goal.is_some_and(|goal| !(0.7..HOPELESS).contains(&(estimate(fit) / goal)));
+    let run = |kind: &dyn Kind| search((problem, kind), &probes, count, &is_settled, budget);
     let (network, fit) = match &target.activation {
         Some(activation) => run(&Periodic::new(problem.domain(), activation)?)?,
         None => run(&Centres(&*problem.unit_kernel(BINARY64)?))?,
     };
-    let typical = fit.typical_error() * probes.scale;
-    let estimate = match problem.norm() {
-        Norm::Sup => fit.largest_error() * probes.scale,
-        Norm::Rms => typical,
-        Norm::L2 => typical * problem.domain().volume().to_f64().sqrt(),
-    };
+    let (typical, estimate) = (fit.typical_error() * probes.scale, estimate(&fit));
     if goal.is_some_and(|goal| estimate > 1.02 * goal) {
         return None;
     }
@@ -186,12 +195,21 @@ fn residuals(
     let is_sup = problem.norm() == Norm::Sup;
     let goal = goal.filter(|_| is_sup).map(|goal| goal / probes.scale);
     let own = peaks(&probes.values, goal.map_or(0.99, |goal| 1.01 * goal)).len();
-    if neurons > MOST_SUBTRACTED[usize::from(problem.dimension() > 1)] || is_sup && own > neurons {
+    let dimension = problem.dimension();
+    let most = if dimension == 1 { MOST_SUBTRACTED } else { MOST_SUBTRACTED_IN_A_BOX / dimension };
+    if neurons > most || is_sup && own > neurons {
         return all;
     }
     let mut count = neurons;
     for _ in 0..MOST_TRIES {
-        let Some((network, fit)) = search((problem, kind), probes, count, None, budget) else {
+        let is_settled = |fit: &Fitted| {
+            goal.is_some_and(|goal| {
+                fit.largest_error() < goal
+                    || peaks(&fit.errors, 1.01 * goal).len() > neurons + fit.units.len()
+            })
+        };
+        let Some((network, fit)) = search((problem, kind), probes, count, &is_settled, budget)
+        else {
             break;
         };
         let largest = fit.largest_error();
