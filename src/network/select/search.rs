@@ -131,11 +131,13 @@ impl Stage<'_> {
             let offsets = || part.log_lengths.iter().zip(&self.sample.typical).map(|(a, b)| a - b);
             let count = part.log_lengths.len() as f64;
             let mean = offsets().sum::<f64>() / count;
+            // The offsets from their mean have one degree of freedom fewer than there are axes.
+            let tail = 1.5 * (count - 1.0) / count;
             let squares = offsets().map(|offset| ((offset - mean) / LENGTH_SCATTER).powi(2));
             deviance +=
-                (mean / MEAN_DEVIATION).powi(2) + 1.5 * squares.map(f64::ln_1p).sum::<f64>();
+                (mean / MEAN_DEVIATION).powi(2) + tail * squares.map(f64::ln_1p).sum::<f64>();
             let pull = |offset: f64| {
-                3.0 * (offset - mean) / (LENGTH_SCATTER.powi(2) + (offset - mean).powi(2))
+                2.0 * tail * (offset - mean) / (LENGTH_SCATTER.powi(2) + (offset - mean).powi(2))
             };
             let shared =
                 (2.0 * mean / MEAN_DEVIATION.powi(2) - offsets().map(pull).sum::<f64>()) / count;
