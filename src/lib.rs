@@ -2,6 +2,7 @@
 
 pub mod answer;
 pub mod approx;
+pub mod certificate;
 pub mod empirical;
 pub mod expr;
 pub mod kernel;

@@ -53,6 +53,14 @@ impl End {
         *self == End::Infinity || self.to_expr().is_some_and(|end| is_not_negative(&end))
     }
 
+    /// Whether it is proved to be at most `other`, for all values of the symbols.
+    pub(crate) fn is_at_most(&self, other: &End) -> bool {
+        match self.to_expr().zip(other.to_expr()) {
+            Some((small, large)) => is_not_negative(&(large - small)),
+            None => *self == End::MinusInfinity || *other == End::Infinity,
+        }
+    }
+
     pub(super) fn is_positive(&self) -> bool {
         *self == End::Infinity || self.number().is_some_and(|end| end.is_positive())
     }

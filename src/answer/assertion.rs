@@ -1,8 +1,9 @@
 //! Deciding a claim, with no more work than that takes.
 
 use std::cmp::Ordering;
+use std::convert::Infallible;
 
-use super::{Decision, End, Engine, Interval, Verdict};
+use super::{Combined, Decision, End, Engine, Interval, Verdict};
 use crate::expr::{Expr, Real};
 use crate::problem::{Assertion, Combination, Problem, Quantity, Samples};
 use crate::rules::{ClosedForm, Condition, Order, Side};
@@ -58,6 +59,35 @@ fn verdict(problem: &Problem, claim: &Assertion, difference: &Interval) -> Verdi
     }
 }
 
+/// The outcome of a claim with this [`difference`], given a way to bound formulas.
+fn decide_by<E>(
+    problem: &Problem,
+    claim: &Assertion,
+    difference: &Combination,
+    combine: impl Fn(&Combination) -> Result<Combined, E>,
+) -> Result<Decision, E> {
+    let is_general = |side: &Combined| side.valid_for().iter().all(Condition::is_idle);
+    let (left, right) = (combine(&claim.left)?, combine(&claim.right)?);
+    // A term cancels between the sides only if it is finite and defined.
+    let (is_general, difference) = if left.interval.is_bounded() && right.interval.is_bounded() {
+        let difference = combine(difference)?;
+        (is_general(&difference), difference.interval)
+    } else {
+        (is_general(&left) && is_general(&right), left.interval.minus(&right.interval))
+    };
+    let difference = if is_general { &difference } else { &Interval::WHOLE_LINE };
+    Ok(Decision { verdict: verdict(problem, claim, difference), left, right })
+}
+
+/// The outcome of a claim, given a way to bound formulas.
+pub(super) fn decide<E>(
+    problem: &Problem,
+    claim: &Assertion,
+    combine: impl Fn(&Combination) -> Result<Combined, E>,
+) -> Result<Decision, E> {
+    decide_by(problem, claim, &difference(claim), combine)
+}
+
 /// The interval that more effort on some sides might give. Nothing is proved by it.
 fn hoped(mut interval: Interval, sides: &[Side]) -> Interval {
     for side in sides {
@@ -85,7 +115,7 @@ impl Engine {
         let goal = goal.map(|goal| goal.to_f64()).filter(|goal| goal.is_normal() && *goal > 0.0);
         let quantities: Vec<_> = difference.quantities().iter().map(|(_, q)| q).collect();
         let decides = |engine: &Engine, sides: &[Side]| {
-            engine.verdict_if(claim, &difference, sides) != Verdict::Undecided
+            engine.decision_if(claim, &difference, sides).verdict != Verdict::Undecided
         };
         if !decides(self, &[]) {
             self.refine(&quantities, BOTH, goal, 1.0);
@@ -99,34 +129,22 @@ impl Engine {
         }
     }
 
-    /// The verdict from what is known, had the ends on the `improved` sides gained what may be hoped.
-    fn verdict_if(
+    /// The outcome from what is known, had the ends on the `improved` sides gained what may be hoped.
+    fn decision_if(
         &self,
         claim: &Assertion,
         difference: &Combination,
         improved: &[Side],
-    ) -> Verdict {
-        let range = |all: &Combination| {
-            let combined = self.combine(all, |interval| hoped(interval, improved));
-            let is_general = combined.valid_for().iter().all(Condition::is_idle);
-            (combined.interval, is_general)
+    ) -> Decision {
+        let combine = |all: &Combination| {
+            Ok::<_, Infallible>(self.combine(all, |interval| hoped(interval, improved)))
         };
-        let sides = [&claim.left, &claim.right].map(range);
-        // A term cancels between the sides only if it is finite and defined.
-        let (difference, is_general) = if sides.iter().all(|(side, _)| side.is_bounded()) {
-            range(difference)
-        } else {
-            (sides[0].0.minus(&sides[1].0), sides.iter().all(|(_, is_general)| *is_general))
-        };
-        verdict(self.problem(), claim, if is_general { &difference } else { &Interval::WHOLE_LINE })
+        let Ok(decision) = decide_by(self.problem(), claim, difference, combine);
+        decision
     }
 
     /// The outcome of a claim, from what is known.
     pub(super) fn decision(&self, claim: &Assertion) -> Decision {
-        Decision {
-            verdict: self.verdict_if(claim, &difference(claim), &[]),
-            left: self.combine(&claim.left, |interval| interval),
-            right: self.combine(&claim.right, |interval| interval),
-        }
+        self.decision_if(claim, &difference(claim), &[])
     }
 }

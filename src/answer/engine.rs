@@ -171,14 +171,8 @@ impl Engine {
         all: &Combination,
         adjust: impl Fn(Interval) -> Interval,
     ) -> Combined {
-        let parts: Vec<_> = all.quantities().iter().map(|(_, q)| self.known_bracket(q)).collect();
-        let intervals = parts.iter().map(Bracket::interval);
-        let intervals = intervals.map(|x| if x.lower == x.upper { x } else { adjust(x) });
-        let names = all.quantities().iter().map(|(name, _)| name.as_str());
-        let values: Vec<_> = names.zip(intervals).collect();
-        let interval = Interval::of(all.formula(), &values, bits_for(self.digits));
-        let are_counts = parts.iter().all(|part| part.quantity().is_count());
-        Combined { interval: if are_counts { interval.counted() } else { interval }, parts }
+        let parts = all.quantities().iter().map(|(_, q)| self.known_bracket(q)).collect();
+        combined(all, parts, self.digits, adjust)
     }
 
     fn known_answer(&self, query: &Query) -> Answer {
@@ -192,6 +186,22 @@ impl Engine {
             Query::Assertion(claim) => Answer::Decision(self.decision(claim)),
         }
     }
+}
+
+/// A formula of quantities from their brackets, with `adjust` applied to each open one.
+pub(super) fn combined(
+    all: &Combination,
+    parts: Vec<Bracket>,
+    digits: u32,
+    adjust: impl Fn(Interval) -> Interval,
+) -> Combined {
+    let intervals = parts.iter().map(Bracket::interval);
+    let intervals = intervals.map(|x| if x.lower == x.upper { x } else { adjust(x) });
+    let names = all.quantities().iter().map(|(name, _)| name.as_str());
+    let values: Vec<_> = names.zip(intervals).collect();
+    let interval = Interval::of(all.formula(), &values, bits_for(digits));
+    let are_counts = parts.iter().all(|part| part.quantity().is_count());
+    Combined { interval: if are_counts { interval.counted() } else { interval }, parts }
 }
 
 /// Refuses samples for which the covariance has no row.

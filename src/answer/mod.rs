@@ -26,6 +26,7 @@ mod interval;
 mod knowledge;
 mod notes;
 mod plan;
+mod replay;
 mod result;
 mod sources;
 

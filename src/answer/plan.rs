@@ -78,6 +78,34 @@ fn neurons_for(plan: &Plan, samples: Option<&Integer>) -> Quantity {
     Quantity::N { error: plan.error.clone(), samples }
 }
 
+/// n(ε) and k(ε).
+pub(super) fn counts_of(plan: &Plan) -> [Quantity; 2] {
+    [neurons_for(plan, None), samples_for(plan, 1.0)]
+}
+
+/// The pair that `error` proves to be enough, if any, with its cost.
+pub(super) fn choice(plan: &Plan, error: Fact) -> Option<(Real, Choice)> {
+    let Quantity::E { neurons, samples: Samples::Count(samples) } = error.quantity() else {
+        return None;
+    };
+    let (neurons, samples) = (neurons.known()?.clone(), samples.known()?.clone());
+    let goal = Value::Number(plan.error.known()?.clone());
+    let is_enough = error.side() == Side::Upper && error.value().compare(&goal)?.is_le();
+    let cost = cost_at(plan, &neurons, &samples)?;
+    is_enough.then_some((cost, Choice { neurons, samples, error }))
+}
+
+/// The plan, from lower bounds on [its counts](counts_of) and a [`choice`].
+pub(super) fn planned(plan: &Plan, least: [Fact; 2], chosen: Option<(Real, Choice)>) -> Planned {
+    let ([least_neurons, least_samples], (upper, choice)) = (least, chosen.unzip());
+    let cost = Interval {
+        lower: least_cost(plan, &least_neurons, &least_samples),
+        upper: upper.map_or(End::Infinity, End::Number),
+    };
+    let note = notes::on_plan(&cost, &least_neurons);
+    Planned { cost: cost.counted(), choice, least_neurons, least_samples, note }
+}
+
 /// Parts of the error for the samples, each with what it leaves for the neurons. All comes first.
 fn shares(problem: &Problem) -> Vec<(f64, f64)> {
     let split = |step: i32| {
@@ -134,19 +162,10 @@ impl Engine {
         let mut counts: Vec<Integer> =
             shares.filter_map(|(share, _)| whole(&upper(samples_for(plan, share)))).collect();
         counts.dedup();
-        let goal = Value::Number(plan.error.known()?.clone());
         let pair = |samples: Integer| {
-            let neurons = whole(&upper(neurons_for(plan, Some(&samples))))?;
-            let error = upper(Quantity::E {
-                neurons: Count::Known(neurons.clone()),
-                samples: Samples::Count(Count::Known(samples.clone())),
-            });
-            let cost = cost_at(plan, &neurons, &samples)?;
-            error
-                .value()
-                .compare(&goal)?
-                .is_le()
-                .then_some((cost, Choice { neurons, samples, error }))
+            let neurons = Count::Known(whole(&upper(neurons_for(plan, Some(&samples))))?);
+            let samples = Samples::Count(Count::Known(samples));
+            choice(plan, upper(Quantity::E { neurons, samples }))
         };
         let cheaper = |a: (Real, Choice), b: (Real, Choice)| if b.0.is_below(&a.0) { b } else { a };
         counts.into_iter().filter_map(pair).reduce(cheaper)
@@ -154,14 +173,7 @@ impl Engine {
 
     /// The plan, from what is known.
     pub(super) fn planned(&self, plan: &Plan) -> Planned {
-        let least_neurons = self.known(&neurons_for(plan, None), Side::Lower);
-        let least_samples = self.known(&samples_for(plan, 1.0), Side::Lower);
-        let (upper, choice) = self.cheapest(plan).unzip();
-        let cost = Interval {
-            lower: least_cost(plan, &least_neurons, &least_samples),
-            upper: upper.map_or(End::Infinity, End::Number),
-        };
-        let note = notes::on_plan(&cost, &least_neurons);
-        Planned { cost: cost.counted(), choice, least_neurons, least_samples, note }
+        let least = counts_of(plan).map(|count| self.known(&count, Side::Lower));
+        planned(plan, least, self.cheapest(plan))
     }
 }

@@ -1,5 +1,6 @@
 //! The files that a spec names: points and covariances.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rug::Rational;
@@ -10,6 +11,16 @@ use super::scope::Scope;
 use super::value::{Located, Value};
 use crate::problem::{Covariance, Design, Domain, ProblemError};
 use crate::table::{self, Reader};
+
+/// What the files that a spec names hold, by those names.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Files {
+    /// Points.
+    pub points: BTreeMap<String, Design>,
+    /// Covariances.
+    pub covariances: BTreeMap<String, Covariance>,
+}
 
 /// Reads a table's rows as exact points of `domain`.
 ///
@@ -70,8 +81,12 @@ fn covariance_limit() -> String {
 }
 
 impl<'s> Scope<'s> {
-    fn path(&self, name: &str) -> PathBuf {
-        self.source.folder.join(name)
+    /// Where a file is, unless no file may be opened.
+    fn path(&self, name: &str, at: &'s str) -> Checked<'s, PathBuf> {
+        match self.is_sealed {
+            true => Err(Fault::new(at, format!("the file {name:?} does not come with the spec"))),
+            false => Ok(self.source.folder.join(name)),
+        }
     }
 
     /// The points in the file that `argument` names.
@@ -85,10 +100,30 @@ impl<'s> Scope<'s> {
         let Some(domain) = &self.domain else {
             return Err(Fault::new(argument.at, "a file of points cannot be used here"));
         };
-        let mut table = Reader::open(self.path(name)).at(argument.at)?;
-        let design = read_points(&mut table, domain).at(argument.at)?.named(name);
+        let design = match self.files.points.get(&**name) {
+            Some(design) => design.check(domain).map(|()| design.clone()).at(argument.at)?,
+            None => {
+                let mut table = Reader::open(self.path(name, argument.at)?).at(argument.at)?;
+                read_points(&mut table, domain).at(argument.at)?
+            }
+        };
+        self.files.points.insert(name.to_string(), design.clone());
+        let design = design.named(name);
         self.designs.insert(name.clone(), design.clone());
         Ok(design)
+    }
+
+    /// The covariance in the file `name`.
+    fn covariance_file(&mut self, name: &str, at: &'s str) -> Checked<'s, Covariance> {
+        let covariance = match self.files.covariances.get(name) {
+            Some(known) if known.size() > limits::COVARIANCE_ROWS => {
+                return Err(Fault::new(at, covariance_limit()));
+            }
+            Some(known) => known.clone(),
+            None => Covariance::new(read_matrix(&self.path(name, at)?).at(at)?).at(at)?,
+        };
+        self.files.covariances.insert(name.to_owned(), covariance.clone());
+        Ok(covariance)
     }
 
     /// A covariance from a file, from a list of rows, or from a list of variances.
@@ -99,7 +134,7 @@ impl<'s> Scope<'s> {
         };
         let entries = |row: &Located<'s>| row.members().iter().map(entry).collect();
         let rows = match &argument.value {
-            Value::Text(name) => read_matrix(&self.path(name)).at(argument.at)?,
+            Value::Text(name) => return self.covariance_file(name, argument.at),
             Value::List(rows) if rows.iter().chain([argument]).any(is_too_long) => {
                 return Err(Fault::new(argument.at, covariance_limit()));
             }

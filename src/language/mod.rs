@@ -26,6 +26,6 @@ mod value;
 mod words;
 
 pub use diagnostic::SpecError;
-pub use files::read_points;
+pub use files::{Files, read_points};
 pub use formula::parse_expression;
 pub use spec::{Question, Spec};

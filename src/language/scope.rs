@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use super::arithmetic::builtin_functions;
 use super::diagnostic::{Checked, Fault, Source};
+use super::files::Files;
 use super::syntax::{Parts, Rule, parse};
 use super::value::{Located, Value};
 use super::words::{folded, nearest, unknown};
@@ -34,6 +35,10 @@ pub(super) struct Scope<'s> {
     pub quantities: Vec<(String, Quantity)>,
     pub domain: Option<Domain>,
     pub designs: HashMap<Rc<str>, Design>,
+    /// The files that were given or have been read.
+    pub files: Files,
+    /// Whether no other file may be opened.
+    pub is_sealed: bool,
     work: usize,
 }
 
@@ -53,6 +58,8 @@ impl<'s> Scope<'s> {
             quantities: Vec::new(),
             domain: None,
             designs: HashMap::new(),
+            files: Files::default(),
+            is_sealed: false,
             work: 0,
         }
     }

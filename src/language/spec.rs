@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::too_many_queries;
 use super::diagnostic::{At, Checked, Fault, Source, SpecError};
+use super::files::Files;
 use super::limits;
 use super::questions::{assertion, parse_query, queries};
 use super::scope::{Scope, definition_example};
@@ -27,6 +28,7 @@ pub struct Spec {
     /// How many significant digits to print.
     pub digits: u32,
     source: Source,
+    files: Files,
     kernel_place: Range<usize>,
 }
 
@@ -66,13 +68,35 @@ impl Spec {
             .map_err(|cause| SpecError::whole(&format!("cannot read {name}: {cause}"), None))?;
         check_size(&name, bytes.len())?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        Self::read(Source::new(&name, &text, path.parent().unwrap_or(path).into()), asks)
+        Self::read(Source::new(&name, &text, path.parent().unwrap_or(path).into()), asks, None)
     }
 
     /// Reads a spec's text. The files that it names are looked for in the working folder.
     pub fn parse(text: &str) -> Result<Self, SpecError> {
         check_size("the spec", text.len())?;
-        Self::read(Source::new("spec", text, PathBuf::new()), true)
+        Self::read(Source::new("spec", text, PathBuf::new()), true, None)
+    }
+
+    /// Reads a spec's text that comes with the files that it names. No file is opened.
+    pub fn parse_with(text: &str, files: Files) -> Result<Self, SpecError> {
+        check_size("the spec", text.len())?;
+        Self::read(Source::new("spec", text, PathBuf::new()), true, Some(files))
+    }
+
+    /// The text. With the [files](Spec::files) it is all that [`Spec::parse_with`] needs.
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
+    /// What the files that it names hold.
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+
+    /// Where those files are.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let names = self.files.points.keys().chain(self.files.covariances.keys());
+        names.map(|name| self.source.folder.join(name)).collect()
     }
 
     /// An error that points at the `kernel` statement.
@@ -85,9 +109,10 @@ impl Spec {
         self.source.error(Fault::new(&self.source.text[question.place.clone()], cause))
     }
 
-    fn read(source: Source, asks: bool) -> Result<Self, SpecError> {
+    fn read(source: Source, asks: bool, files: Option<Files>) -> Result<Self, SpecError> {
         let located = |fault| source.error(fault);
         let mut scope = Scope::new(&source);
+        (scope.is_sealed, scope.files) = (files.is_some(), files.unwrap_or_default());
         let mut statements = Statements::sort(&mut scope).map_err(located)?;
         statements.queries.retain(|_| asks);
         let required = |keyword: &str, example: &str| {
@@ -102,7 +127,8 @@ impl Spec {
         let digits = statements.digits(&mut scope).map_err(located)?;
         let questions = statements.questions(&mut scope, &problem).map_err(located)?;
         let kernel_place = source.range(kernel);
-        Ok(Self { problem, questions, digits, source, kernel_place })
+        let files = std::mem::take(&mut scope.files);
+        Ok(Self { problem, questions, digits, source, files, kernel_place })
     }
 }
 

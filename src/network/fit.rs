@@ -5,7 +5,7 @@ use super::many_rows::{MOST_CHOSEN, choose, default_neurons, least_squares};
 use super::neurons::Layer;
 use super::optimal::{Optimal, scattered};
 use super::solver::{covariance, remark_ridge};
-use super::{Data, FitError, Model, Network};
+use super::{Data, ErrorClaim, FitError, Model, Network};
 use crate::approx::Budget;
 use crate::kernel::Points;
 use crate::number::{BINARY64, Ball};
@@ -152,7 +152,8 @@ impl Fit {
         }
         let is_reached = !matches!(size, Size::Error(goal) if !kept.is_within(goal));
         let ridge = optimal.estimate.0 * optimal.network.layer.kernel.amplitude().to_f64();
-        let model = Model::with_prover(kept.network, optimal.prover);
+        let claim = ErrorClaim::of(&findings, optimal.estimate.0);
+        let model = Model::with_prover(kept.network, optimal.prover).with_claim(claim);
         Ok(Fit {
             model,
             method: kept.method,
@@ -310,8 +311,7 @@ impl SecondStage<'_> {
         is_trial: bool,
     ) -> Candidate {
         let Optimal { prover, estimate, .. } = self.optimal;
-        let evaluations = (1e9 * self.budget.effort() / (prover.cost() * network.targets() as f64))
-            .max(300.0) as usize;
+        let evaluations = prover.affordable(&network, self.budget.effort());
         let refinement =
             Refinement { tolerance: if is_trial { 1e100 } else { 0.01 }, goal, evaluations };
         let targets = if network.problem().radius().is_some() { network.targets() } else { 0 };

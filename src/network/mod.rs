@@ -15,6 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod claim;
 mod compress;
 mod data;
 mod error;
@@ -27,6 +28,7 @@ mod optimal;
 mod select;
 mod solver;
 
+pub use claim::{ErrorClaim, Unproved};
 pub use data::{Data, DataBuilder};
 pub use error::FitError;
 pub use fit::{Findings, Fit, Method, Size};

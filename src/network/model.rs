@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 use nalgebra::DMatrix;
 
 use super::neurons::Layer;
-use super::{FitError, Network, Solver};
+use super::solver::Ridge;
+use super::{ErrorClaim, FitError, Network, Solver};
 use crate::approx::Budget;
 use crate::kernel::Points;
 use crate::number::{Ball, Ball64, Matrix};
@@ -84,8 +85,19 @@ impl Prover {
         radii.iter().position(|least| stated.is_below(least))
     }
 
+    /// The γ of a ridge estimate with its weights, if they can be found.
+    pub fn estimate(&self, ridge: f64) -> Option<(f64, Anchor)> {
+        let solver = Solver::with_ridge(self.layer.clone(), Ridge::Uniform(ridge)).ok()?;
+        Some((ridge, self.evidence.anchor(0, &solver.solve(&self.support.values))))
+    }
+
+    /// The points at which the error of one target of `network` may be evaluated, at this effort.
+    pub fn affordable(&self, network: &Network, effort: f64) -> usize {
+        (1e9 * effort / (self.cost() * network.targets() as f64)).max(300.0) as usize
+    }
+
     /// About the nanoseconds that a band at one point takes.
-    pub fn cost(&self) -> f64 {
+    fn cost(&self) -> f64 {
         let (count, bits) = (self.evidence.count() as f64, self.evidence.bits());
         let solves =
             if self.quick.is_some() { 1.0 } else { 5.0 * self.support.ridges.len() as f64 };
@@ -157,6 +169,7 @@ pub struct Prediction {
 pub struct Model {
     network: Network,
     prover: Option<Prover>,
+    claim: Option<ErrorClaim>,
     statistics: OnceLock<Result<Solver, FitError>>,
 }
 
@@ -172,7 +185,9 @@ impl Model {
         let Some(support) = support.filter(|_| Model::needs_support(problem)) else {
             return match Model::needs_support(problem) {
                 true => Err(FitError::NoSamples),
-                false => Ok(Model { network, prover: None, statistics: OnceLock::new() }),
+                false => {
+                    Ok(Model { network, prover: None, claim: None, statistics: OnceLock::new() })
+                }
             };
         };
         let Support { points, values, weights, ridges, .. } = &support;
@@ -192,7 +207,21 @@ impl Model {
 
     pub(super) fn with_prover(network: Network, prover: Prover) -> Model {
         let prover = Model::needs_support(network.problem()).then_some(prover);
-        Model { network, prover, statistics: OnceLock::new() }
+        Model { network, prover, claim: None, statistics: OnceLock::new() }
+    }
+
+    pub(super) fn prover(&self) -> Option<&Prover> {
+        self.prover.as_ref()
+    }
+
+    /// The same model, with what it claims of its error.
+    pub fn with_claim(self, claim: Option<ErrorClaim>) -> Model {
+        Model { claim, ..self }
+    }
+
+    /// What it claims of its error, if anything.
+    pub fn claim(&self) -> Option<&ErrorClaim> {
+        self.claim.as_ref()
     }
 
     /// The network.

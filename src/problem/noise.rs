@@ -6,7 +6,7 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 use rug::{Float, Rational};
 
-use super::ProblemError;
+use super::{ProblemError, plain};
 use crate::expr::{IntoReal, Real, nearest_f64};
 use crate::number::Matrix;
 
@@ -92,9 +92,28 @@ impl fmt::Display for Noise {
 ///
 /// It has a Cholesky factor in binary64. That is no proof that it is positive definite, so a rule
 /// that needs one must make its own.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(into = "Written", try_from = "Written")]
 pub struct Covariance {
     rows: Arc<[Vec<Rational>]>,
+}
+
+/// A covariance in a certificate.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Written(#[serde(with = "plain")] Vec<Vec<Rational>>);
+
+impl From<Covariance> for Written {
+    fn from(covariance: Covariance) -> Written {
+        Written(covariance.rows.to_vec())
+    }
+}
+
+impl TryFrom<Written> for Covariance {
+    type Error = ProblemError;
+
+    fn try_from(Written(rows): Written) -> Result<Covariance, ProblemError> {
+        Covariance::new(rows)
+    }
 }
 
 impl Covariance {

@@ -36,7 +36,7 @@ pub struct FitReport<'a> {
     pub digits: u32,
 }
 
-fn rounded(bound: f64, digits: u32, rounding: Rounding) -> String {
+pub(super) fn rounded(bound: f64, digits: u32, rounding: Rounding) -> String {
     Rational::from_f64(bound).map_or("inf".to_owned(), |bound| decimal(&bound, digits, rounding))
 }
 

@@ -1,6 +1,7 @@
 //! Results as text, JSON, CSV and LaTeX. There is no mathematics here.
 
 mod brackets;
+mod checked_model;
 mod estimates;
 mod fit;
 mod json;
@@ -13,6 +14,7 @@ mod sizing;
 mod sweep;
 mod tabular;
 
+pub use checked_model::CheckedModel;
 pub use fit::{FitReport, NamedFit};
 pub use model_file::{ModelError, ModelFile};
 pub use points::write_points;

@@ -3,12 +3,13 @@
 use std::io::{self, BufReader, Read, Write};
 
 use rug::{Float, Rational};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::expr::{nearest_f64, parse_decimal};
-use crate::language::Spec;
-use crate::network::{FitError, Model, Network, Support};
+use crate::language::{Files, Spec};
+use crate::network::{ErrorClaim, FitError, Model, Network, Support};
 use crate::number::{BINARY64, Matrix, exact_decimal};
 use crate::problem::Numbers;
 
@@ -47,7 +48,7 @@ struct Layout {
 struct NetworkLayout {
     targets: Vec<String>,
     spec: String,
-    /// These two repeat the spec for other programs, and are not read.
+    /// These two repeat the spec for other programs. Only a check looks at them.
     #[serde(default)]
     kernel: String,
     #[serde(default)]
@@ -57,6 +58,8 @@ struct NetworkLayout {
     weights: Rows,
     #[serde(skip_serializing_if = "Option::is_none")]
     samples: Option<SamplesLayout>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<ErrorClaim>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,6 +70,18 @@ struct SamplesLayout {
     weights: Rows,
     ridges: Vec<f64>,
     quick_ridge: Option<f64>,
+}
+
+/// A part of each network of a file.
+#[derive(Deserialize)]
+struct Networks<T> {
+    networks: Vec<T>,
+}
+
+#[derive(Deserialize)]
+struct Copies {
+    kernel: String,
+    mean: f64,
 }
 
 /// A JSON number where its shortest decimal is the value, and else a string.
@@ -137,12 +152,14 @@ impl NetworkLayout {
             centres: exact_rows(network.centres()),
             weights: rows(network.neurons(), network.targets(), |j, t| float(network.weight(j, t))),
             samples: model.support().map(samples),
+            error: model.claim().cloned(),
         }
     }
 
     fn model(self, inputs: usize) -> Result<(Vec<String>, Model), String> {
-        let problem =
-            Spec::parse(&self.spec).map_err(|error| format!("in its spec, {error}"))?.problem;
+        let problem = Spec::parse_with(&self.spec, Files::default())
+            .map_err(|error| format!("in its spec, {error}"))?
+            .problem;
         let (targets, text) = (self.targets.len(), |error: FitError| error.to_string());
         let (centres, weights) = (
             read_rows("centres", &self.centres, inputs)?,
@@ -164,7 +181,7 @@ impl NetworkLayout {
             })
         };
         let model = Model::new(network, self.samples.map(support).transpose()?).map_err(text)?;
-        Ok((self.targets, model))
+        Ok((self.targets, model.with_claim(self.error)))
     }
 }
 
@@ -177,6 +194,23 @@ impl ModelFile {
             Layout { format: FORMAT, inputs: self.inputs.clone(), networks: networks.collect() };
         serde_json::to_writer(&mut *out, &layout)?;
         writeln!(out)
+    }
+
+    /// Whether some JSON is meant as a model.
+    pub fn resembles(json: &[u8]) -> bool {
+        serde_json::from_slice::<Networks<IgnoredAny>>(json).is_ok()
+    }
+
+    /// The first network whose `kernel` or `mean` in `json`, from which this was read, is not its
+    /// spec's. Another program would then evaluate another network.
+    pub fn stale_copy(&self, json: &[u8]) -> Option<usize> {
+        let Ok(Networks::<Copies> { networks }) = serde_json::from_slice(json) else {
+            return Some(0);
+        };
+        self.models.iter().zip(networks).position(|((_, model), Copies { kernel, mean })| {
+            let problem = model.network().problem();
+            kernel != problem.kernel().to_string() || mean != problem.mean().to_f64()
+        })
     }
 
     /// Reads the JSON of a file that messages will call `file`.

@@ -13,6 +13,9 @@ use crate::problem::{Design, Norm, PointStream, Problem, Quantity, Samples};
 pub const MOST_LISTED_POINTS: usize = 10_000;
 /// The most bits at which a rule works.
 pub const MOST_BITS: u32 = 1 << 14;
+/// A saved bound is weakened by one part in this many, since another processor rounds the approximate
+/// solves differently and so proves a slightly different one.
+pub const SLACK: u32 = 1000;
 
 /// Which end of a bracket a fact gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]

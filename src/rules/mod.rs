@@ -43,6 +43,7 @@ pub use closed_form::{ClosedForm, Gaps, Tent};
 pub use conditioned_tail::ConditionedTail;
 pub use design_cover::DesignCover;
 pub use eigenvalue_tail::{EigenvalueTail, NodeMatrix, Nodes};
+pub(crate) use fact::SLACK;
 pub use fact::{Fact, MOST_BITS, Refusal, Side};
 pub use holes::Holes;
 pub use inversion::Inversion;

@@ -86,3 +86,20 @@ steps! {
     Whitening,
     WorstPoint,
 }
+
+impl Step {
+    /// The same step with at least `least` bits, if it is a cover or a worst point in the sup norm.
+    /// Above 53 its kernel values, solves and products are MPFR's. Other steps stay as they are.
+    pub fn with_least_bits(mut self, least: u32) -> Step {
+        let bits = match &mut self {
+            // Only binary64 takes the steps that improve the weights for bounded noise.
+            Step::DesignCover(cover) if cover.smoothing.steps == 0 => &mut cover.bits,
+            Step::LocalCover(cover) => &mut cover.bits,
+            Step::SubspaceCover(subspace) => &mut subspace.cover.bits,
+            Step::WorstPoint(point) if point.smoothing.steps == 0 => &mut point.bits,
+            _ => return self,
+        };
+        *bits = least.max(*bits);
+        self
+    }
+}

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the top down.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "number",
     "expr",
     "kernel",
@@ -17,6 +17,7 @@ const LAYERS: [&str; 13] = [
     "empirical",
     "table",
     "language",
+    "certificate",
     "report",
 ];
 

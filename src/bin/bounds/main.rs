@@ -1,5 +1,6 @@
 //! The `bounds` program: one module a command, each with its `Arguments` and its `run`.
 
+mod check;
 mod completions;
 mod design;
 mod fit;
@@ -28,6 +29,8 @@ struct Program {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Prove again what a certificate or a model claims, with no search
+    Check(check::Arguments),
     /// Choose where to sample, and prove the error of those points
     Design(design::Arguments),
     /// Fit a network to samples, with proved bands and a proved error
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
     let program = Program::parse();
     let Some(command) = program.command else { return outcome::exit_code(run::run(program.run)) };
     outcome::exit_code(match command {
+        Command::Check(arguments) => check::run(arguments),
         Command::Design(arguments) => design::run(arguments),
         Command::Fit(arguments) => fit::run(arguments),
         Command::Predict(arguments) => predict::run(arguments),

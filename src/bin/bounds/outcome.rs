@@ -67,9 +67,11 @@ pub fn check_output(output: &Path, inputs: &[&Path]) -> Result<(), Failure> {
     if target.is_file()
         && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target))
     {
-        return Err(
-            format!("-o would replace the input {}; name another file", output.display()).into()
-        );
+        return Err(format!(
+            "the output would replace the input {}; name another file",
+            output.display()
+        )
+        .into());
     }
     Ok(())
 }

@@ -1,14 +1,16 @@
 //! `bounds SPEC`: answers a spec's queries.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 use rbf_bounds::answer::Engine;
+use rbf_bounds::certificate::Certificate;
 use rbf_bounds::language::Spec;
 use rbf_bounds::report::Results;
+use rbf_bounds::table::write_atomically;
 
 use crate::options::{Formatting, Threads};
-use crate::outcome::{Outcome, Status, print_with, tell};
+use crate::outcome::{Outcome, Status, check_output, print_with, tell};
 use crate::work::Work;
 
 pub const EXAMPLE: &str = "Example:
@@ -28,6 +30,9 @@ pub struct Arguments {
     /// The spec to answer, or - for standard input
     #[arg(required = true, value_hint = ValueHint::FilePath)]
     spec: Option<PathBuf>,
+    /// Write the derivation of every result there, for `bounds check`; with -, instead of the results
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    certificate: Option<PathBuf>,
     #[command(flatten)]
     formatting: Formatting,
     #[command(flatten)]
@@ -38,7 +43,11 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
-    let spec = Spec::open(arguments.spec.ok_or("a spec is needed")?)?;
+    let path = arguments.spec.ok_or("a spec is needed")?;
+    let spec = Spec::open(&path)?;
+    if let Some(output) = &arguments.certificate {
+        spec.paths().iter().chain([&path]).try_for_each(|input| check_output(output, &[input]))?;
+    }
     for question in &spec.questions {
         Engine::check(&spec.problem, &question.query)
             .map_err(|cause| spec.question_error(question, cause))?;
@@ -52,6 +61,11 @@ pub fn run(arguments: Arguments) -> Outcome {
     })?;
     let answers = answers.map_err(|cause| spec.kernel_error(cause))?;
     let results = Results::of_spec(&spec, &answers);
-    print_with(|out| arguments.formatting.write(&results, out))?;
+    if arguments.certificate.as_deref() != Some(Path::new("-")) {
+        print_with(|out| arguments.formatting.write(&results, out))?;
+    }
+    if let Some(output) = arguments.certificate {
+        write_atomically(output, |out| Certificate::new(&spec, &answers).write(out))?;
+    }
     Ok(if results.all_proved() { Status::Done } else { Status::Unmet })
 }

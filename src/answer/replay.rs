@@ -1,0 +1,52 @@
+//! Answers from facts that are given, with no search and no source.
+
+use super::assertion::decide;
+use super::engine::combined;
+use super::plan::{choice, counts_of, planned};
+use super::{Answer, Bracket, Engine, notes};
+use crate::problem::{Combination, Problem, Quantity, Query};
+use crate::rules::{Fact, Side};
+
+impl Answer {
+    /// The answer that `facts` give to a query, or why they give none. They are as
+    /// [`Answer::facts`] lists them.
+    pub(crate) fn from_facts(
+        problem: &Problem,
+        query: &Query,
+        facts: &[&Fact],
+        digits: u32,
+    ) -> Result<Answer, String> {
+        Engine::check(problem, query).map_err(|error| error.to_string())?;
+        if facts.iter().any(|fact| fact.problem() != problem) {
+            return Err("one of them is about another problem".to_owned());
+        }
+        let end = |quantity: &Quantity, side: Side| {
+            let fact = facts.iter().find(|fact| fact.side() == side && fact.quantity() == quantity);
+            let from = if side == Side::Lower { "below" } else { "above" };
+            fact.map(|&fact| fact.clone())
+                .ok_or_else(|| format!("none of them bounds {quantity} from {from}"))
+        };
+        let bracket = |quantity: &Quantity| {
+            let (lower, upper) = (end(quantity, Side::Lower)?, end(quantity, Side::Upper)?);
+            Ok::<_, String>(Bracket { note: notes::on_bracket(&lower, &upper), lower, upper })
+        };
+        let combine = |all: &Combination| {
+            let parts = all.quantities().iter().map(|(_, quantity)| bracket(quantity));
+            let parts = parts.collect::<Result<_, _>>()?;
+            Ok::<_, String>(combined(all, parts, digits, |interval| interval))
+        };
+        Ok(match query {
+            Query::Quantity(quantity) => Answer::Bracket(bracket(quantity)?),
+            Query::Combination(all) => match all.as_quantity() {
+                Some(quantity) => Answer::Bracket(bracket(quantity)?),
+                None => Answer::Combined(combine(all)?),
+            },
+            Query::Plan(plan) => {
+                let [neurons, samples] = counts_of(plan).map(|count| end(&count, Side::Lower));
+                let chosen = facts.iter().find_map(|&error| choice(plan, error.clone()));
+                Answer::Plan(planned(plan, [neurons?, samples?], chosen))
+            }
+            Query::Assertion(claim) => Answer::Decision(decide(problem, claim, combine)?),
+        })
+    }
+}

@@ -1,0 +1,108 @@
+//! `bounds check`: proves again what a certificate or a model claims.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueHint, value_parser};
+use rbf_bounds::certificate::{Certificate, Checker, MOST_BYTES};
+use rbf_bounds::network::Unproved;
+use rbf_bounds::report::{ModelFile, Results};
+use rbf_bounds::rules::MOST_BITS;
+
+use crate::options::{Format, Formatting, Threads};
+use crate::outcome::{Outcome, Status, print, print_with, tell};
+use crate::work::Work;
+
+const EXAMPLE: &str = "Example:
+  bounds process.rbf --certificate proof.json
+  bounds check proof.json
+
+--effort limits the cells that the check of a model may use. A check that is stopped early fails.
+
+Exit codes: 0 every claim is proved, 1 one is not or an assertion is not proved, 2 bad input";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLE)]
+pub struct Arguments {
+    /// A certificate, a model from `bounds fit`, or - for standard input
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// Redo a certificate's sup-norm covers and worst points in MPFR, with at least this many bits
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(64..=i64::from(MOST_BITS)))]
+    bits: Option<u32>,
+    #[command(flatten)]
+    formatting: Formatting,
+    #[command(flatten)]
+    work: Work,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    arguments.threads.install()?;
+    let is_piped = arguments.file == Path::new("-");
+    let name =
+        if is_piped { "standard input".into() } else { arguments.file.display().to_string() };
+    let source: io::Result<Box<dyn Read>> = match is_piped {
+        true => Ok(Box::new(io::stdin())),
+        false => File::open(&arguments.file).map(|file| Box::new(file) as _),
+    };
+    let mut bytes = Vec::new();
+    source
+        .and_then(|source| source.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|cause| format!("cannot read {name}: {cause}"))?;
+    let (json, ..) = encoding_rs::UTF_8.decode(&bytes);
+    if ModelFile::resembles(json.as_bytes()) {
+        check_model(&name, json.as_bytes(), &arguments)
+    } else {
+        check_certificate(&name, json.as_bytes(), &arguments)
+    }
+}
+
+fn reject(name: &str, cause: impl Display) -> Outcome {
+    tell(format_args!("rejected: {name}: {cause}"));
+    Ok(Status::Unmet)
+}
+
+fn check_certificate(name: &str, json: &[u8], arguments: &Arguments) -> Outcome {
+    let certificate = Certificate::read(json).map_err(|cause| {
+        format!("{name} is not a certificate or a model that this program can read: {cause}")
+    })?;
+    let checker = Checker::default().with_least_bits(arguments.bits.unwrap_or(0));
+    let checked = match arguments.work.spend(|b| checker.with_budget(b).check(certificate))? {
+        Ok(checked) => checked,
+        Err(rejection) => return reject(name, rejection),
+    };
+    let results = Results::of_spec(&checked.spec, &checked.answers);
+    print_with(|out| arguments.formatting.write(&results, out))?;
+    tell(format_args!("checked: every claim of {name} follows from its {} steps", checked.steps));
+    Ok(if results.all_proved() { Status::Done } else { Status::Unmet })
+}
+
+fn check_model(name: &str, json: &[u8], arguments: &Arguments) -> Outcome {
+    if arguments.bits.is_some() {
+        return Err(format!("--bits is for certificates, and {name} is a model").into());
+    }
+    let file = ModelFile::read(name, json)?;
+    if let Some(index) = file.stale_copy(json) {
+        return reject(name, format_args!("network {index}: `kernel` or `mean` is not its spec's"));
+    }
+    let checked = match arguments.work.spend(|budget| file.check(&budget))? {
+        Ok(checked) => checked,
+        Err((index, cause @ Unproved::Exceeded { .. })) => {
+            let help = "a fit with more --effort needs as much here";
+            return reject(name, format_args!("network {index}: {cause}; {help}"));
+        }
+        Err((index, cause)) => return reject(name, format_args!("network {index}: {cause}")),
+    };
+    print(&match arguments.formatting.format() {
+        Format::Text => checked.text(),
+        Format::Json => format!("{:#}\n", checked.json()),
+        Format::Csv => checked.csv(),
+        Format::Latex => checked.latex(),
+    })?;
+    tell(format_args!("checked: every error bound of {name} follows from its samples"));
+    Ok(Status::Done)
+}

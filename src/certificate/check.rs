@@ -1,0 +1,191 @@
+//! From a certificate to its answers, by the rules alone.
+
+use std::fmt::Display;
+
+use rayon::prelude::*;
+
+use super::Certificate;
+use super::layout::{Conclusion, Inference, Related};
+use crate::answer::{Answer, Answers, Engine};
+use crate::approx::Budget;
+use crate::language::{Files, Question, Spec};
+use crate::problem::Problem;
+use crate::rules::Fact;
+
+/// The most steps behind one step, with a shared premise counted each time that it is used.
+const MOST_STEPS_BEHIND: usize = 1000;
+
+/// Checks certificates.
+#[derive(Clone, Default)]
+pub struct Checker {
+    budget: Budget,
+    least_bits: u32,
+}
+
+/// What a certificate proves.
+#[derive(Clone, Debug)]
+pub struct Checked {
+    /// The problem and the questions. Whether they are the right ones is for the reader to judge.
+    pub spec: Spec,
+    /// The answers, from facts that were derived again. They imply every claim of the certificate.
+    pub answers: Answers,
+    /// The number of steps.
+    pub steps: usize,
+}
+
+/// Why a certificate proves nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {cause}")]
+pub struct Rejection {
+    /// The part at fault, such as `step 3 (DesignCover)`. Steps and results count from 0.
+    pub place: String,
+    /// What is wrong with it.
+    pub cause: String,
+}
+
+impl Rejection {
+    fn new(place: impl Display, cause: impl Display) -> Rejection {
+        Rejection { place: place.to_string(), cause: cause.to_string() }
+    }
+
+    fn of_step(index: usize, step: &Inference, cause: impl Display) -> Rejection {
+        Rejection::new(format_args!("step {index} ({})", step.rule.name()), cause)
+    }
+}
+
+impl Checker {
+    /// Sets the time limit and the listener to progress. A check that is cut short is a rejection.
+    pub fn with_budget(self, budget: Budget) -> Checker {
+        Checker { budget, ..self }
+    }
+
+    /// Raises the working precision of each step [that allows it](crate::rules::Step::with_least_bits).
+    pub fn with_least_bits(self, least_bits: u32) -> Checker {
+        Checker { least_bits, ..self }
+    }
+
+    /// Derives every step again, and from those the answers. It opens no file, and makes no search.
+    pub fn check(&self, certificate: Certificate) -> Result<Checked, Rejection> {
+        let Certificate { spec, files, assumptions, complete, results, problems, steps, .. } =
+            certificate;
+        let spec = Spec::parse_with(&spec, files)
+            .map_err(|error| Rejection::new("the spec", error.message()))?;
+        if results.len() != spec.questions.len() {
+            let cause = format!("there are {} for {} queries", results.len(), spec.questions.len());
+            return Err(Rejection::new("the results", cause));
+        }
+        if assumptions != Engine::new(&spec.problem).assumptions() {
+            return Err(Rejection::new("the assumptions", "they are not those of the spec"));
+        }
+        let problem = |(index, related)| {
+            problem_of(related, &spec.problem)
+                .map_err(|cause| Rejection::new(format_args!("problem {index}"), cause))
+        };
+        let problems: Vec<_> =
+            problems.iter().enumerate().map(problem).collect::<Result<_, _>>()?;
+        let facts = self.derive_all(&spec, &problems, &steps)?;
+        let answer = |(index, (question, result)): (usize, (&Question, &Conclusion))| {
+            answer_of(&spec, question, result, &facts).map_err(|cause| {
+                Rejection::new(format_args!("result {index}, from steps {:?}", result.steps), cause)
+            })
+        };
+        let answers = spec.questions.par_iter().zip(&results).enumerate().map(answer);
+        let answers = answers.collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;
+        Ok(Checked {
+            answers: Answers { answers, assumptions, complete },
+            spec,
+            steps: steps.len(),
+        })
+    }
+
+    /// The fact of each step. Steps of one generation are derived side by side.
+    fn derive_all(
+        &self,
+        spec: &Spec,
+        problems: &[Problem],
+        steps: &[Inference],
+    ) -> Result<Vec<Fact>, Rejection> {
+        let mut facts: Vec<Option<Fact>> = vec![None; steps.len()];
+        for generation in generations(steps)? {
+            let derive = |&index: &usize| {
+                let step = &steps[index];
+                let premises = step.premises.iter().filter_map(|&i| facts[i].clone()).collect();
+                let problem = step.problem.map_or(Some(&spec.problem), |i| problems.get(i));
+                problem
+                    .ok_or_else(|| "its problem is not listed".to_owned())
+                    .and_then(|problem| self.derive(problem, step, premises, spec.digits))
+                    .map_err(|cause| Rejection::of_step(index, step, cause))
+            };
+            let derived: Vec<_> = generation.par_iter().with_max_len(1).map(derive).collect();
+            for (index, fact) in generation.into_iter().zip(derived) {
+                facts[index] = Some(fact?);
+            }
+        }
+        Ok(facts.into_iter().flatten().collect())
+    }
+
+    fn derive(
+        &self,
+        problem: &Problem,
+        step: &Inference,
+        premises: Vec<Fact>,
+        digits: u32,
+    ) -> Result<Fact, String> {
+        let in_time = || match self.budget.is_over() {
+            true => Err("the check was stopped before this step was done".to_owned()),
+            false => Ok(()),
+        };
+        in_time()?;
+        self.budget.report(step.rule.name());
+        let rule = step.rule.clone().with_least_bits(self.least_bits);
+        let fact = Fact::derive(problem, rule, premises, &self.budget);
+        in_time()?;
+        let fact = fact.map_err(|refusal| refusal.to_string())?;
+        fact.quantity().check(problem).map_err(|error| error.to_string())?;
+        step.claim.check(&fact, digits).map(|()| fact)
+    }
+}
+
+fn problem_of(related: &Related, own: &Problem) -> Result<Problem, String> {
+    let spec = Spec::parse_with(&related.spec, Files::default());
+    let problem = spec.map_err(|error| error.message().to_owned())?.problem;
+    match related.same_noise {
+        true => problem.with_noise(own.noise().clone()).map_err(|error| error.to_string()),
+        false => Ok(problem),
+    }
+}
+
+/// The steps in groups, each of which needs only those before it.
+fn generations(steps: &[Inference]) -> Result<Vec<Vec<usize>>, Rejection> {
+    let mut generations: Vec<Vec<usize>> = Vec::new();
+    let (mut depths, mut sizes) = (Vec::<usize>::new(), Vec::<usize>::new());
+    for (index, step) in steps.iter().enumerate() {
+        if let Some(premise) = step.premises.iter().find(|&&premise| premise >= index) {
+            let cause = format!("its premise {premise} is not an earlier step");
+            return Err(Rejection::of_step(index, step, cause));
+        }
+        let behind: usize = step.premises.iter().map(|&premise| sizes[premise]).sum();
+        if behind > MOST_STEPS_BEHIND {
+            let cause = format!("it rests on more than the limit of {MOST_STEPS_BEHIND} steps");
+            return Err(Rejection::of_step(index, step, cause));
+        }
+        let depth = step.premises.iter().map(|&premise| depths[premise] + 1).max().unwrap_or(0);
+        generations.resize(generations.len().max(depth + 1), Vec::new());
+        generations[depth].push(index);
+        depths.push(depth);
+        sizes.push(behind + 1);
+    }
+    Ok(generations)
+}
+
+fn answer_of(
+    spec: &Spec,
+    question: &Question,
+    result: &Conclusion,
+    facts: &[Fact],
+) -> Result<Answer, String> {
+    let cited: Option<Vec<_>> = result.steps.iter().map(|&index| facts.get(index)).collect();
+    let cited = cited.ok_or("one of them is not listed")?;
+    let answer = Answer::from_facts(&spec.problem, &question.query, &cited, spec.digits)?;
+    result.claim.check(&question.text, &answer, spec.digits).map(|()| answer)
+}
