@@ -5,7 +5,7 @@ export PATH := $(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 CARGO := env cargo
 SPEC ?= examples/process.rbf
 
-.PHONY: run test lint proofs install setup
+.PHONY: run test lint bench proofs install setup
 
 # Answers an example, or SPEC=FILE.
 run: setup
@@ -16,6 +16,10 @@ test: setup
 
 lint: setup
 	scripts/lint
+
+# With PEERS=FOLDER, beside the peers too.
+bench: setup
+	scripts/bench $(PEERS)
 
 proofs:
 	tests/proofs/run

@@ -4,8 +4,7 @@
 //! Each prints one JSON line. `seconds` is the least wall time of three runs, without the set-up, and
 //! `check` summarises the answer.
 
-use std::hint::black_box;
-use std::time::Instant;
+mod timing;
 
 use faer::Mat;
 use nalgebra::DMatrix;
@@ -16,11 +15,7 @@ use rbf_bounds::kernel::{Kernel, Points};
 use rbf_bounds::network::{Data, Fit, Network, Size, Solver};
 use rbf_bounds::number::{BINARY64, Ball, Matrix, Shape};
 use rbf_bounds::problem::{Domain, Noise, Numbers, Problem};
-
-type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
-
-/// Seconds, and the check.
-type Measured = Outcome<(f64, f64)>;
+use timing::{Measured, Outcome, measure, run};
 
 const LENGTH: f64 = 0.2;
 const NUGGET: f64 = 1e-8;
@@ -51,19 +46,6 @@ fn problem(kernel: &str, dimension: usize) -> Outcome<Problem> {
         if kernel == "gauss" { Kernel::gaussian(LENGTH) } else { Kernel::matern(2.5, LENGTH) };
     let problem = Problem::new(Domain::unit_cube(dimension)?, kernel?)?.with_radius(RADIUS)?;
     Ok(problem.with_noise(Noise::l2(RADIUS * NUGGET.sqrt())?)?)
-}
-
-fn measure<T>(repeat: u32, work: impl Fn() -> Outcome<T>) -> Outcome<(f64, T)> {
-    let mut runs = Vec::new();
-    for _ in 0..3 {
-        let start = Instant::now();
-        for _ in 1..repeat {
-            black_box(work()?);
-        }
-        let answer = work()?;
-        runs.push((start.elapsed().as_secs_f64() / f64::from(repeat), answer));
-    }
-    runs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).ok_or_else(|| "no run".into())
 }
 
 fn fitted(problem: &Problem, x: &DMatrix<f64>, y: &DMatrix<f64>) -> Outcome<Network> {
@@ -124,22 +106,13 @@ fn precise(count: usize, bits: u32) -> Measured {
 }
 
 fn main() -> Outcome<()> {
-    let filters: Vec<String> =
-        std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
-    let run = |name: String, work: &dyn Fn() -> Measured| {
-        if filters.is_empty() || filters.iter().any(|filter| name.contains(filter)) {
-            let (seconds, check) = work()?;
-            println!("{}", serde_json::json!({"name": name, "seconds": seconds, "check": check}));
-        }
-        Outcome::Ok(())
-    };
     for kernel in ["gauss", "matern52"] {
         for count in [200, 4000] {
-            run(format!("fit/{count}/{kernel}"), &|| fit(kernel, count))?;
+            run(&format!("fit/{count}/{kernel}"), || fit(kernel, count))?;
         }
-        run(format!("predict/{kernel}"), &|| predict(kernel))?;
-        run(format!("band/{kernel}"), &|| band(kernel))?;
+        run(&format!("predict/{kernel}"), || predict(kernel))?;
+        run(&format!("band/{kernel}"), || band(kernel))?;
     }
-    run("greedy/matern52".to_owned(), &greedy)?;
-    run("precise/200".to_owned(), &|| precise(200, 256))
+    run("greedy/matern52", greedy)?;
+    run("precise/200", || precise(200, 256))
 }
