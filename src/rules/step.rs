@@ -42,6 +42,7 @@ steps! {
     ClosedForm,
     ConditionedTail,
     DesignCover,
+    DisjointBumps,
     EigenvalueTail,
     EmptyCells,
     FlatFunction,

@@ -4,10 +4,11 @@
 //! grid of probes. Each later one adds the probes of a fine grid at which the error is highest.
 
 use faer::Mat;
+use rayon::prelude::*;
 
 use super::Budget;
 use super::descent::move_points;
-use super::grid::{line, product_grid, select};
+use super::grid::{line, product_grid, scatter_from, select};
 use super::soft_maximum::Trial;
 use super::survey::Survey;
 
@@ -31,6 +32,8 @@ struct Search<'a> {
     fine: Mat<f64>,
     /// The multiple of each stage's evaluations that the budget allows.
     pace: f64,
+    /// The number of starts that it allows.
+    starts: usize,
 }
 
 fn largest(values: &[f64]) -> f64 {
@@ -44,10 +47,13 @@ impl<'a> Search<'a> {
         let (k, all) = (count as f64, (count + survey.given) as f64);
         let coarse = per_point * all + 200.0;
         let probes = |total| survey.landscape.embed(survey.resolution.grid(total, 0.4, &[]));
-        // About the seconds that all stages take on one core. Small searches go on for longer.
+        // About the seconds that all stages take on one core. A small search goes on for longer on a
+        // line, and elsewhere starts several times, since it has many local optima.
         let seconds = coarse * k * (all + 80.0) * 1.5e-8;
-        let pace = (0.1 / seconds).clamp(1.0, 3.0).min(2.5 / seconds) * budget.effort();
-        Search { survey, budget, coarse: probes(coarse), fine: probes(coarse * refinement), pace }
+        let spare = (0.15 * budget.effort() / seconds).clamp(1.0, 5.0);
+        let (starts, longer) = if axes == 1 { (1, spare.min(3.0)) } else { (spare as usize, 1.0) };
+        let pace = longer.min(2.5 / seconds) * budget.effort();
+        Search { survey, budget, coarse: probes(coarse), fine: probes(coarse * refinement), pace, starts }
     }
 
     fn squares(&self, points: &Mat<f64>, probes: &Mat<f64>) -> Vec<f64> {
@@ -69,9 +75,13 @@ impl<'a> Search<'a> {
         move_points(points, gaps, evaluations.ceil() as usize, self.budget, objective);
     }
 
-    /// P-greedy, or on a line the best of that and some evenly spread designs.
-    fn start(&self) -> Mat<f64> {
+    /// P-greedy first, and then scattered points. On a line, the best of P-greedy and some even designs.
+    fn start(&self, index: usize) -> Mat<f64> {
         let greedy = &self.survey.greedy;
+        if index > 0 {
+            let offset = (self.budget.seed() % 1000 + index as u64) * 1009;
+            return scatter_from(offset, greedy.nrows(), greedy.ncols());
+        }
         if greedy.ncols() > 1 {
             return greedy.clone();
         }
@@ -98,33 +108,37 @@ impl<'a> Search<'a> {
         let coarse: Vec<usize> = (0..squares.len()).filter(|&i| squares[i] > floor).collect();
         faer::concat![[select(&self.fine, &fine)], [select(&self.coarse, &coarse)]]
     }
+
+    /// The best design on the way from `points` through all stages.
+    fn improve(&self, mut points: Mat<f64>) -> Proposal {
+        let mut best = Proposal { points: points.clone(), error: f64::INFINITY };
+        let mut judge = |points: &Mat<f64>| {
+            let squares = self.squares(points, &self.fine);
+            if largest(&squares).sqrt() < best.error {
+                best = Proposal { points: points.clone(), error: largest(&squares).sqrt() };
+            }
+            squares
+        };
+        judge(&points);
+        if points.nrows() > 0 && self.pace > 0.05 {
+            EARLY_STAGES.into_iter().for_each(|stage| self.descend(&mut points, &self.coarse, stage));
+            for stage in LATE_STAGES.into_iter().take_while(|_| !self.budget.is_over()) {
+                let probes = self.highest_probes(&points, &judge(&points));
+                self.descend(&mut points, &probes, stage);
+            }
+            judge(&points);
+        }
+        best
+    }
 }
 
 /// A good design with as many points as the survey's.
 pub fn optimised_design(survey: &Survey, budget: &Budget) -> Proposal {
+    let greedy = || Proposal { points: survey.greedy.clone(), error: survey.greedy_error };
     if survey.given > MOST_GIVEN {
-        return Proposal { points: survey.greedy.clone(), error: survey.greedy_error };
+        return greedy();
     }
     let search = Search::new(survey, budget);
-    let mut points = search.start();
-    let mut best = Proposal { points: points.clone(), error: f64::INFINITY };
-    let mut judge = |points: &Mat<f64>| {
-        let squares = search.squares(points, &search.fine);
-        if largest(&squares).sqrt() < best.error {
-            best = Proposal { points: points.clone(), error: largest(&squares).sqrt() };
-        }
-        squares
-    };
-    judge(&points);
-    if points.nrows() > 0 && search.pace > 0.05 {
-        EARLY_STAGES
-            .into_iter()
-            .for_each(|stage| search.descend(&mut points, &search.coarse, stage));
-        for stage in LATE_STAGES.into_iter().take_while(|_| !budget.is_over()) {
-            let probes = search.highest_probes(&points, &judge(&points));
-            search.descend(&mut points, &probes, stage);
-        }
-        judge(&points);
-    }
-    best
+    let proposals: Vec<Proposal> = (0..search.starts).into_par_iter().map(|index| search.improve(search.start(index))).collect();
+    proposals.into_iter().min_by(|a, b| a.error.total_cmp(&b.error)).unwrap_or_else(greedy)
 }

@@ -6,7 +6,7 @@ use rbf_bounds::kernel::Kernel;
 use rbf_bounds::network::Solver;
 use rbf_bounds::problem::{Design, Domain, Norm, Problem, Quantity};
 use rbf_bounds::rules::neurons::{Alternation, EmptyCells, Line, Oscillation, Rank, Spacing};
-use rbf_bounds::rules::{Fact, Holes, SpectralTail, Step};
+use rbf_bounds::rules::{DisjointBumps, Fact, Holes, SpectralTail, Step};
 use rbf_bounds::search::{Budget, bound_design, bound_points, bound_width, marching};
 use rug::{Float, Rational};
 
@@ -255,5 +255,27 @@ fn e2_of_rough_kernels_is_bracketed_more_tightly_than_the_width_allows() {
             .fold(0.0, f64::max);
         let [lower, upper] = bracket.interval().to_f64();
         assert!(lower <= error && upper <= ratio * lower, "{nu}, {count}: {lower} {error} {upper}");
+    }
+}
+
+#[test]
+fn disjoint_bumps_stay_below_the_known_eigenvalues() {
+    let pi = std::f64::consts::PI;
+    for count in [9u32, 1001, 1_000_001] {
+        // The clamped beam's frequencies are (k + ½)π to many digits, and Korobov's come in pairs.
+        let (k, harmonic) = (f64::from(count), f64::from(count.div_ceil(2)));
+        for (kernel, exact, ratio) in [
+            (Kernel::Bridge, 1.0 / ((k + 1.0) * pi), 1.01),
+            (Kernel::anchored(2).unwrap(), ((k + 0.5) * pi).powi(-2), 2.6),
+            (Kernel::korobov(1).unwrap(), 1.0 / harmonic, 1.05),
+            (Kernel::korobov(1.5).unwrap(), harmonic.powf(-1.5), 2.0),
+        ] {
+            let problem = on_cube(1, kernel).with_norm(Norm::L2);
+            let bound = derive(&problem, DisjointBumps { count: count.into(), cells: (count + 1).into() }).unwrap();
+            assert!(bound <= exact && exact <= ratio * bound, "{count}: {bound} for {exact}");
+        }
+        let bumps = DisjointBumps { count: count.into(), cells: (2 * count).into() };
+        let (bound, exact) = (derive(&on_cube(1, Kernel::Bridge), bumps).unwrap(), 0.5 / (k + 1.0).sqrt());
+        assert!(bound <= exact && exact <= 3.2 * bound, "{count}: {bound} for {exact}");
     }
 }

@@ -36,6 +36,7 @@ use crate::rules::{Fact, Side, Step};
 /// Every source. Within one cost they run in this order, until the goal is met or the bracket closed.
 pub(super) const SOURCES: &[(Cost, Source)] = &[
     (Cost::Cheap, spectral_tail::find),
+    (Cost::Cheap, spectral_tail::bumps),
     (Cost::Cheap, neurons::formulas),
     (Cost::Cheap, neurons::greedy),
     (Cost::Cheap, given::gaps),

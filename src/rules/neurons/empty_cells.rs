@@ -38,7 +38,7 @@ pub struct EmptyCells {
 }
 
 /// mⱼ for j ≤ `count` ≤ p.
-fn bump_moments(power: u32, count: u32) -> Vec<Ball> {
+pub fn bump_moments(power: u32, count: u32) -> Vec<Ball> {
     let mut moments = vec![Ball::new(1, BITS)];
     for j in 0..count {
         let (p, i) = (f64::from(power), f64::from(j));

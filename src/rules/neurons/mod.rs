@@ -14,6 +14,7 @@ mod rank;
 pub(super) use alternation::require_increasing;
 pub use alternation::{Alternation, Line};
 pub use empty_cells::EmptyCells;
+pub(super) use empty_cells::bump_moments;
 pub use greedy::GreedyNeurons;
 pub use interpolant::Interpolant;
 pub use lobes::Lobes;
