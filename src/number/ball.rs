@@ -89,6 +89,12 @@ impl Ball {
         Ball::new(Constant::Pi, bits)
     }
 
+    /// Encloses the volume of the unit ball in so many dimensions.
+    pub fn unit_volume(dimension: usize, bits: u32) -> Ball {
+        let half = Ball::new(dimension, bits) / 2.0;
+        Ball::pi(bits).pow(&half) / (half + 1.0).gamma()
+    }
+
     /// The precision of the ends.
     pub fn bits(&self) -> u32 {
         self.lower.prec()

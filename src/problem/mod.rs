@@ -39,3 +39,4 @@ pub use quantity::{Argument, Count, Quantity, Samples, Target, Tolerance};
 pub use query::{Assertion, Combination, Plan, Query, Relation};
 pub use setting::{Norm, Problem};
 pub use stream::PointStream;
+pub(crate) use unit_cube::Ruler;

@@ -58,36 +58,41 @@ impl Design {
 
     /// Decimals in `domain` near the given points of its unit cube: within about 10^−`digits` of a side.
     pub fn near(domain: &Domain, points: MatRef<f64>, digits: i32) -> Option<Design> {
-        let rulers: Vec<Ruler> =
-            domain.axes().iter().map(|axis| Ruler::new(axis, digits)).collect::<Option<_>>()?;
+        let rulers: Vec<Ruler> = domain
+            .axes()
+            .iter()
+            .map(|axis| Ruler::new(axis, &axis.side().enclose(64), digits))
+            .collect::<Option<_>>()?;
         let point = |i: usize| {
-            rulers.iter().enumerate().map(move |(axis, ruler)| ruler.mark(points[(i, axis)]))
+            rulers
+                .iter()
+                .enumerate()
+                .map(move |(axis, ruler)| ruler.mark(&Ball::new(points[(i, axis)], 64)))
         };
         Design::new(domain, (0..points.nrows()).flat_map(point).collect()).ok()
     }
 }
 
 /// The multiples of a power of ten that lie on an axis.
-struct Ruler {
+pub(crate) struct Ruler {
     step: Rational,
     first: Integer,
-    steps: f64,
+    steps: Integer,
 }
 
 impl Ruler {
-    fn new(axis: &Axis, digits: i32) -> Option<Ruler> {
-        let exponent =
-            (axis.side().enclose(64).ln().to_f64() / std::f64::consts::LN_10 + 1e-6).floor();
+    /// Its step is the largest that is at most about 10^−`digits` times `length`.
+    pub fn new(axis: &Axis, length: &Ball, digits: i32) -> Option<Ruler> {
+        let exponent = (length.ln().to_f64() / std::f64::consts::LN_10 + 1e-6).floor();
         let step = Rational::from(10).pow(exponent as i32 - digits);
         let per_step = Real::from(step.clone().recip());
-        let (first, last) =
-            ((axis.lower() * &per_step).ceil()?, (axis.upper() * &per_step).floor()?);
-        Some(Ruler { steps: (last - &first).to_f64(), step, first })
+        let first = (axis.lower() * &per_step).ceil()?;
+        Some(Ruler { steps: (axis.upper() * &per_step).floor()? - &first, step, first })
     }
 
-    fn mark(&self, fraction: f64) -> Rational {
-        let steps =
-            Integer::from_f64((fraction.clamp(0.0, 1.0) * self.steps).round()).unwrap_or_default();
-        self.step.clone() * (steps + &self.first)
+    /// The mark that is within two steps of this fraction of the axis.
+    pub fn mark(&self, fraction: &Ball) -> Rational {
+        let steps = (fraction.middle() * &self.steps).to_integer().unwrap_or_default();
+        self.step.clone() * (steps.clamp(&Integer::ZERO, &self.steps) + &self.first)
     }
 }

@@ -36,13 +36,17 @@ pub struct DisjointBumps {
 /// λ for one axis with this side.
 fn eigenvalue(kernel: &Kernel, side: &Ball, cells: &Ball) -> Option<Ball> {
     // ∫(f⁽ˢ⁾)²/∫f² for the bump (1 − x²)ˢ on cells that fill `span`.
-    let stiffness = |order: u32, span: &Ball| &bump_moments(order, order)[order as usize] * (cells * 2.0 / span).powi(2 * i64::from(order));
+    let stiffness = |order: u32, span: &Ball| {
+        &bump_moments(order, order)[order as usize]
+            * (cells * 2.0 / span).powi(2 * i64::from(order))
+    };
     match kernel {
         Kernel::Brownian | Kernel::Bridge => Some(stiffness(1, side).recip()),
         Kernel::Anchored { s } => Some(stiffness(*s, side).recip()),
         Kernel::Korobov { alpha } => {
             let order = alpha.ceil()?.to_u32()?;
-            let moment = stiffness(order, &side.min(&Ball::new(1, BITS))) / (Ball::pi(BITS) * 2.0).powi(2 * i64::from(order));
+            let moment = stiffness(order, &side.min(&Ball::new(1, BITS)))
+                / (Ball::pi(BITS) * 2.0).powi(2 * i64::from(order));
             Some((moment.pow(&(alpha.enclose(BITS) / f64::from(order))) + 1.0).recip())
         }
         _ => None,
@@ -54,14 +58,18 @@ impl Rule for DisjointBumps {
         let radius = problem.radius().ok_or(Refusal("a known radius"))?.enclose(BITS);
         let (cells, (factor, kernel)) = (Ball::new(&self.cells, BITS), problem.kernel().unscaled());
         let spare = cells.powi(problem.dimension() as i64) - Ball::new(&self.count, BITS);
-        require(self.count >= 0 && self.cells > 0 && spare.is_positive(), "more cells than functionals")?;
+        require(
+            self.count >= 0 && self.cells > 0 && spare.is_positive(),
+            "more cells than functionals",
+        )?;
         let mut square = factor.enclose(BITS);
         for (index, axis) in problem.domain().axes().iter().enumerate() {
             let (factor, kernel) = match kernel {
                 Kernel::Tensor(factors) => factors[index].unscaled(),
                 kernel => (1.into(), kernel),
             };
-            let eigenvalue = eigenvalue(kernel, &axis.side().enclose(BITS), &cells).ok_or(Refusal("a product of Green's functions"))?;
+            let eigenvalue = eigenvalue(kernel, &axis.side().enclose(BITS), &cells)
+                .ok_or(Refusal("a product of Green's functions"))?;
             square = square * eigenvalue * factor.enclose(BITS);
         }
         let volume = problem.domain().volume().enclose(BITS);

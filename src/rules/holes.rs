@@ -58,7 +58,7 @@ impl Rule for Holes {
         let (mut share, mut hole) = (Ball::new(&self.samples, BITS).recip(), Ball::new(0, BITS));
         for (index, side) in sides.iter().enumerate() {
             share = share * side;
-            let volume = Ball::pi(BITS).pow(&half(index + 1)) / (half(index + 1) + 1.0).gamma();
+            let volume = Ball::unit_volume(index + 1, BITS);
             let power = &share * *DENSITIES.get(index).unwrap_or(&1.0) / volume;
             hole = hole.max(&power.pow(&(half(index + 1) * 2.0).recip()));
         }

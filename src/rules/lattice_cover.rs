@@ -259,16 +259,6 @@ impl LatticeCover {
         Model::new(self, problem).ok()?.with_rule(problem, budget, look).ok()
     }
 
-    /// The order ν, if the bound is one for a power law. It then holds, times m⁻ᵛ, for the mᵈ copies
-    /// of the lattice that fill the domain when each is m times smaller, since the law is the same
-    /// at every scale.
-    pub fn scaling_order(&self) -> Option<&Real> {
-        match &self.gauge {
-            Gauge::PowerLaw { order } => Some(order),
-            Gauge::Kernel { .. } => None,
-        }
-    }
-
     fn bound(
         &self,
         problem: &Problem,

@@ -53,7 +53,14 @@ impl<'a> Search<'a> {
         let spare = (0.15 * budget.effort() / seconds).clamp(1.0, 5.0);
         let (starts, longer) = if axes == 1 { (1, spare.min(3.0)) } else { (spare as usize, 1.0) };
         let pace = longer.min(2.5 / seconds) * budget.effort();
-        Search { survey, budget, coarse: probes(coarse), fine: probes(coarse * refinement), pace, starts }
+        Search {
+            survey,
+            budget,
+            coarse: probes(coarse),
+            fine: probes(coarse * refinement),
+            pace,
+            starts,
+        }
     }
 
     fn squares(&self, points: &Mat<f64>, probes: &Mat<f64>) -> Vec<f64> {
@@ -121,7 +128,9 @@ impl<'a> Search<'a> {
         };
         judge(&points);
         if points.nrows() > 0 && self.pace > 0.05 {
-            EARLY_STAGES.into_iter().for_each(|stage| self.descend(&mut points, &self.coarse, stage));
+            EARLY_STAGES
+                .into_iter()
+                .for_each(|stage| self.descend(&mut points, &self.coarse, stage));
             for stage in LATE_STAGES.into_iter().take_while(|_| !self.budget.is_over()) {
                 let probes = self.highest_probes(&points, &judge(&points));
                 self.descend(&mut points, &probes, stage);
@@ -139,6 +148,9 @@ pub fn optimised_design(survey: &Survey, budget: &Budget) -> Proposal {
         return greedy();
     }
     let search = Search::new(survey, budget);
-    let proposals: Vec<Proposal> = (0..search.starts).into_par_iter().map(|index| search.improve(search.start(index))).collect();
+    let proposals: Vec<Proposal> = (0..search.starts)
+        .into_par_iter()
+        .map(|index| search.improve(search.start(index)))
+        .collect();
     proposals.into_iter().min_by(|a, b| a.error.total_cmp(&b.error)).unwrap_or_else(greedy)
 }

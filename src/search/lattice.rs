@@ -36,8 +36,7 @@ pub fn bound_lattice(
     if is_law_sharp { by_law() } else { search.with_more_bits(goal).or_else(by_law) }
 }
 
-/// The same, always by comparison with a power law. The bound then
-/// [scales](LatticeCover::scaling_order) to all larger counts, which gives the constant of a formula.
+/// The same, always by comparison with a power law, which is the same at every scale.
 pub fn bound_scale_free(problem: &Problem, count: &Integer, budget: &Budget) -> Option<Fact> {
     Search::new(problem, count, budget)?.with_power_law(None)
 }

@@ -271,11 +271,14 @@ fn disjoint_bumps_stay_below_the_known_eigenvalues() {
             (Kernel::korobov(1.5).unwrap(), harmonic.powf(-1.5), 2.0),
         ] {
             let problem = on_cube(1, kernel).with_norm(Norm::L2);
-            let bound = derive(&problem, DisjointBumps { count: count.into(), cells: (count + 1).into() }).unwrap();
+            let bound =
+                derive(&problem, DisjointBumps { count: count.into(), cells: (count + 1).into() })
+                    .unwrap();
             assert!(bound <= exact && exact <= ratio * bound, "{count}: {bound} for {exact}");
         }
         let bumps = DisjointBumps { count: count.into(), cells: (2 * count).into() };
-        let (bound, exact) = (derive(&on_cube(1, Kernel::Bridge), bumps).unwrap(), 0.5 / (k + 1.0).sqrt());
+        let (bound, exact) =
+            (derive(&on_cube(1, Kernel::Bridge), bumps).unwrap(), 0.5 / (k + 1.0).sqrt());
         assert!(bound <= exact && exact <= 3.2 * bound, "{count}: {bound} for {exact}");
     }
 }

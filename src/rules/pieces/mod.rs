@@ -9,15 +9,13 @@ mod gauss;
 pub use chebyshev::ChebyshevPieces;
 pub use gauss::GaussPieces;
 
-use rug::ops::Pow;
-use rug::{Integer, Rational};
+use rug::Integer;
 
 use super::Refusal;
 use super::fact::require;
-use crate::expr::Real;
 use crate::kernel::UnitKernel;
 use crate::number::Ball;
-use crate::problem::{Axis, Domain, PointStream, Problem, plain};
+use crate::problem::{Axis, Domain, PointStream, Problem, Ruler, plain};
 
 /// The most nodes of a cell.
 pub const MOST_NODES: u32 = 1000;
@@ -75,7 +73,8 @@ impl Pieces {
                 count(cut).to_usize()?,
                 cut.cells.clone(),
                 nodes(cut, bits)?,
-                Ruler::new(axis, self.digits)?,
+                // A step is then at most η/3 sides.
+                Ruler::new(axis, &(axis.side().enclose(64) / 4.01), self.digits as i32)?,
             ))
         };
         let lines: Vec<_> = self.cuts.iter().zip(domain.axes()).map(line).collect::<Option<_>>()?;
@@ -93,28 +92,5 @@ impl Pieces {
                 lines.iter().map(coordinate).collect()
             }),
         ))
-    }
-}
-
-/// The multiples of a power of ten that lie on an axis. It is at most η/3 sides.
-struct Ruler {
-    step: Rational,
-    first: Integer,
-    steps: Integer,
-}
-
-impl Ruler {
-    fn new(axis: &Axis, digits: u32) -> Option<Ruler> {
-        let exponent = (axis.side().enclose(64) / 4.0).ln().to_f64() / std::f64::consts::LN_10;
-        let step = Rational::from(10).pow(exponent.floor() as i32 - digits as i32);
-        let per_step = Real::from(step.clone().recip());
-        let first = (axis.lower() * &per_step).ceil()?;
-        Some(Ruler { steps: (axis.upper() * &per_step).floor()? - &first, step, first })
-    }
-
-    /// The mark that is within two steps of this fraction of the axis.
-    fn mark(&self, fraction: &Ball) -> Rational {
-        let steps = (fraction.middle() * &self.steps).to_integer().unwrap_or_default();
-        self.step.clone() * (steps.clamp(&Integer::ZERO, &self.steps) + &self.first)
     }
 }

@@ -81,8 +81,7 @@ impl Power {
 
     /// The volume of the unit ball.
     fn unit_volume(&self) -> Ball {
-        let half = self.dimension() / 2.0;
-        Ball::pi(BITS).pow(&half) / (half + 1.0).gamma()
+        Ball::unit_volume(self.setting.sides.len(), BITS)
     }
 
     /// The factor from a density ρ to the symbol of the integral operator, in rms.
