@@ -14,3 +14,8 @@ pub mod report;
 pub mod rules;
 pub mod search;
 pub mod table;
+
+/// The Rust examples of the README, as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -228,6 +228,7 @@ fn subtract_products<S: Simd>(
 ) {
     /// The same for `C` lines, `V` vectors at a time: as many sums as the registers hold.
     #[inline(always)]
+    #[allow(clippy::needless_range_loop, reason = "plain indices keep the sums in registers")]
     fn in_registers<S: Simd, const V: usize, const C: usize>(
         simd: S,
         target: &mut [Line],

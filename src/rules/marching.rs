@@ -79,10 +79,11 @@ impl Derivatives {
             .map(|i| (0..=i).map(|j| entry(order[i], order[j])).collect())
             .collect();
         for pivot in 0..order.len() - 1 {
-            for i in pivot + 1..order.len() {
-                let factor = &rows[i][pivot] / &rows[pivot][pivot];
-                for j in pivot + 1..=i {
-                    rows[i][j] = &rows[i][j] - &factor * &rows[j][pivot];
+            let column: Vec<Ball> = rows[pivot..].iter().map(|row| row[pivot].clone()).collect();
+            for (row, own) in rows[pivot..].iter_mut().zip(&column).skip(1) {
+                let factor = own / &column[0];
+                for (entry, other) in row[pivot..].iter_mut().zip(&column).skip(1) {
+                    *entry = &*entry - &factor * other;
                 }
             }
         }

@@ -185,7 +185,8 @@ impl Case {
 
 /// The rows of `top`, then those of `bottom`.
 pub fn stack(top: &DMatrix<f64>, bottom: &DMatrix<f64>) -> DMatrix<f64> {
-    nalgebra::stack![top; bottom]
+    let rows = top.row_iter().chain(bottom.row_iter());
+    DMatrix::from_rows(&rows.collect::<Vec<_>>())
 }
 
 /// A function of a case's space.

@@ -218,7 +218,7 @@ fn a_far_box_has_the_bracket_of_the_unit_cube() {
 fn a_closed_form_holds_only_on_its_own_domain() {
     let (_, results) = results("domain [1, 2]; kernel brownian; e2(1)");
     let (lower, upper) = (end(&results[0], "lower"), end(&results[0], "upper"));
-    assert!(0.4 < lower && lower <= 0.618033 && 0.618034 <= upper && upper < 0.63);
+    assert!(0.4 < lower && lower <= 0.618033 && (0.618034..0.63).contains(&upper));
 }
 
 #[test]

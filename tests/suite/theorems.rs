@@ -55,7 +55,7 @@ proptest! {
         let (f, design) = (case.random_function(1), case.points(samples, 3));
         let q = interpolate(&case, &|x| f.at(x), &design);
         let centres = stack(&f.centres, &design);
-        let residual: DVector<f64> = nalgebra::stack![f.weights; -q.weights().column(0)];
+        let residual = DVector::from_vec([f.weights.as_slice(), (-q.weights()).as_slice()].concat());
         let with_neurons = case.gram(&design, &centres) * &residual;
         prop_assert!(with_neurons.amax() < 1e-8, "{with_neurons}");
         let rest = residual.dot(&(case.gram(&centres, &centres) * &residual));

@@ -73,7 +73,9 @@ pub fn operator(problem: &Problem, mesh: &Mesh, scale: Ball) -> Result<Operator,
     for grid in &grids {
         let rule = grid.rule(mesh.bits).ok_or(Refusal("verified nodes"))?;
         let extend = |(point, root): &(Vec<Ball>, Ball)| -> Vec<_> {
-            rule.iter().map(|(z, own)| ([&point[..], &[z.clone()]].concat(), root * own)).collect()
+            rule.iter()
+                .map(|(z, own)| ([&point[..], std::slice::from_ref(z)].concat(), root * own))
+                .collect()
         };
         nodes = nodes.iter().flat_map(extend).collect();
     }

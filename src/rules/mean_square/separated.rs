@@ -63,7 +63,8 @@ pub fn for_each_axis<T: Send + Sync>(
 fn other_axes(factors: &[Arc<dyn UnitKernel>]) -> Vec<Ball> {
     let nodes = Mat::from_fn(32, 1, |i, _| (i as f64 + 0.5) / 32.0);
     let mean = |kernel: &Arc<dyn UnitKernel>| {
-        (kernel.matrix(nodes.as_ref(), nodes.as_ref()).sum() / 1024.0).max(0.01).min(1.0)
+        let mean = kernel.matrix(nodes.as_ref(), nodes.as_ref()).sum() / 1024.0;
+        if mean > 0.01 { mean.min(1.0) } else { 0.01 }
     };
     let means: Vec<f64> = factors.iter().map(mean).collect();
     let all = means.iter().fold(Ball::new(1, 64), |product, &mean| product * mean);

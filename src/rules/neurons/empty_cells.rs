@@ -154,7 +154,7 @@ mod tests {
     #[test]
     fn the_bump_has_the_moments_that_exact_integration_gives() {
         for power in 1..=9 {
-            let sign = |j: u32| if j % 4 == 0 { 1 } else { -1 };
+            let sign = |j: u32| if j.is_multiple_of(4) { 1 } else { -1 };
             let coefficient =
                 |j: u32| Integer::from(Integer::binomial_u(power, j / 2)) * sign(j) * (1 - j % 2);
             let mut polynomial: Vec<Integer> = (0..=2 * power).map(coefficient).collect();
