@@ -327,7 +327,7 @@ impl Data {
         let spread = |group: &[usize], target: usize| {
             let entries = || group.iter().map(|&row| (self.values.get(row, target), row));
             let ((least, first), (largest, second)) = entries().min().zip(entries().max())?;
-            Some(((largest - least) / 2, [first.min(second), first.max(second)]))
+            Some(((largest - least) / 2u32, [first.min(second), first.max(second)]))
         };
         let repeated = groups().filter(|group| group.len() > 1);
         let spreads = repeated.flat_map(|group| {

@@ -228,13 +228,16 @@ fn check_interpolation(network: &Network, data: &Data) -> Result<(), FitError> {
     }
     let (values, mean) = (data.values().rounded(), problem.mean().to_f64());
     let misses = (network.values(data.points())? - values).abs();
-    let diagonal = network.layer.kernel.diagonal(network.layer.chart.all(data.points()).rounded());
+    let is_pinned = |row: usize| {
+        let x = &network.layer.chart.map(data.points(), row..row + 1).balls(network.bits())[0];
+        network.layer.kernel.value(x, x).upper().is_zero()
+    };
+    // Only a formula can have a finite rank.
+    let is_exhausted = network.bits() >= 1024 && !problem.kernel().formulas().is_empty();
     for (values, misses) in values.column_iter().zip(misses.column_iter()) {
         let scale = values.add_scalar(-mean).amax() + 1e-9 * mean.abs();
         for (row, &miss) in misses.iter().enumerate() {
-            if miss > 1e-12 * scale + 1e-15 * mean.abs()
-                && (diagonal[row] == 0.0 || network.bits() >= 1024)
-            {
+            if miss > 1e-12 * scale + 1e-15 * mean.abs() && (is_exhausted || is_pinned(row)) {
                 return Err(FitError::Unreachable { line: data.line(row) });
             } else if miss.is_nan() || miss > 1e-4 * scale {
                 return Err(FitError::IllConditioned { bits: network.bits() });
