@@ -89,21 +89,28 @@ pub(super) fn choice(plan: &Plan, error: Fact) -> Option<(Real, Choice)> {
         return None;
     };
     let (neurons, samples) = (neurons.known()?.clone(), samples.known()?.clone());
-    let goal = Value::Number(plan.error.known()?.clone());
+    let goal = Value::Number(plan.error.known().expect("the plan is checked").clone());
     let is_enough = error.side() == Side::Upper && error.value().compare(&goal)?.is_le();
     let cost = cost_at(plan, &neurons, &samples)?;
     is_enough.then_some((cost, Choice { neurons, samples, error }))
 }
 
-/// The plan, from lower bounds on [its counts](counts_of) and a [`choice`].
-pub(super) fn planned(plan: &Plan, least: [Fact; 2], chosen: Option<(Real, Choice)>) -> Planned {
-    let ([least_neurons, least_samples], (upper, choice)) = (least, chosen.unzip());
+/// The plan, from lower bounds on [its counts](counts_of) and some pairs from [`choice`].
+pub(super) fn planned(
+    plan: &Plan,
+    least: [Fact; 2],
+    pairs: impl IntoIterator<Item = (Real, Choice)>,
+) -> Planned {
+    let pairs = Vec::from_iter(pairs);
+    let ([least_neurons, least_samples], (upper, choice)) =
+        (least, cheapest(&pairs).cloned().unzip());
+    let enough = pairs.into_iter().map(|(_, pair)| pair).collect();
     let cost = Interval {
         lower: least_cost(plan, &least_neurons, &least_samples),
         upper: upper.map_or(End::Infinity, End::Number),
     };
     let note = notes::on_plan(&cost, &least_neurons);
-    Planned { cost: cost.counted(), choice, least_neurons, least_samples, note }
+    Planned { cost: cost.counted(), choice, enough, least_neurons, least_samples, note }
 }
 
 /// Parts of the error for the samples, each with what it leaves for the neurons. All comes first.
@@ -117,6 +124,10 @@ fn shares(problem: &Problem) -> Vec<(f64, f64)> {
         }
     };
     std::iter::once((1.0, 0.0)).chain((-12..=8).map(split)).collect()
+}
+
+fn cheapest(pairs: &[(Real, Choice)]) -> Option<&(Real, Choice)> {
+    pairs.iter().reduce(|a, b| if b.0.is_below(&a.0) { b } else { a })
 }
 
 impl Engine {
@@ -151,12 +162,12 @@ impl Engine {
         };
         let shares = shares(self.problem()).into_iter().skip(1);
         let best = shares.min_by(|a, b| cost(*a).total_cmp(&cost(*b)))?;
-        let so_far = self.cheapest(plan).map_or(f64::INFINITY, |(cost, _)| cost.to_f64());
+        let so_far = cheapest(&self.enough(plan)).map_or(f64::INFINITY, |(cost, _)| cost.to_f64());
         (cost(best) < WORTHWHILE * so_far).then_some(best.0)
     }
 
-    /// The cheapest pair that what is known proves to be enough.
-    fn cheapest(&self, plan: &Plan) -> Option<(Real, Choice)> {
+    /// Pairs that what is known proves to be enough, each with its cost.
+    fn enough(&self, plan: &Plan) -> Vec<(Real, Choice)> {
         let upper = |quantity| self.known(&quantity, Side::Upper);
         let shares = shares(self.problem()).into_iter();
         let mut counts: Vec<Integer> =
@@ -167,13 +178,12 @@ impl Engine {
             let samples = Samples::Count(Count::Known(samples));
             choice(plan, upper(Quantity::E { neurons, samples }))
         };
-        let cheaper = |a: (Real, Choice), b: (Real, Choice)| if b.0.is_below(&a.0) { b } else { a };
-        counts.into_iter().filter_map(pair).reduce(cheaper)
+        counts.into_iter().filter_map(pair).collect()
     }
 
     /// The plan, from what is known.
     pub(super) fn planned(&self, plan: &Plan) -> Planned {
         let least = counts_of(plan).map(|count| self.known(&count, Side::Lower));
-        planned(plan, least, self.cheapest(plan))
+        planned(plan, least, self.enough(plan))
     }
 }

@@ -86,6 +86,8 @@ pub struct Planned {
     pub cost: Interval,
     /// The cheapest pair that was proved to be enough, if any was.
     pub choice: Option<Choice>,
+    /// Every pair that was tried and proved to be enough.
+    pub enough: Vec<Choice>,
     /// The lower bound on the neurons of any pair.
     pub least_neurons: Fact,
     /// The lower bound on the samples of any pair.

@@ -1,7 +1,8 @@
-//! A spec's results as text, as CSV and as LaTeX.
+//! A spec's results as text, as CSV, as LaTeX and as HTML.
 
 use std::io::{self, Write};
 
+use super::pictures::markup::elements;
 use super::results::{Results, Row};
 use super::tabular::{Cell, Tabular};
 use crate::answer::Answer;
@@ -49,6 +50,13 @@ impl Results<'_> {
             writeln!(out, "{}{verdict:9} {claim}", if index == 0 { "\n" } else { "" })?;
         }
         Ok(())
+    }
+
+    /// The same as HTML.
+    pub(super) fn html(&self) -> String {
+        let problem = [self.problem.to_string()].into_iter().chain(self.caveats());
+        let verdicts = self.verdicts().map(|(verdict, claim)| format!("{verdict}: {claim}"));
+        elements("p", problem) + &self.brackets().html() + &elements("p", verdicts)
     }
 
     /// Writes a `tabular`, after the problem as comments.

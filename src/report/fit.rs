@@ -4,6 +4,7 @@ use rug::Rational;
 use serde_json::{Map, Value, json};
 
 use super::estimates::short;
+use super::pictures::markup::elements;
 use super::tabular::Tabular;
 use crate::network::{Findings, Fit, Method, Validation};
 use crate::number::{BINARY64, Rounding, decimal};
@@ -66,14 +67,14 @@ fn description(method: Method) -> &'static str {
 impl NamedFit {
     fn validation(&self, target: &str) -> Validation {
         let mut named = self.targets.iter().zip(&self.validations);
-        named.find(|(name, _)| *name == target).map(|(_, found)| *found).unwrap_or_default()
+        named.find(|(name, _)| *name == target).map(|(_, found)| found.clone()).unwrap_or_default()
     }
 
-    fn problem(&self) -> &Problem {
+    pub(super) fn problem(&self) -> &Problem {
         self.fit.model.network().problem()
     }
 
-    fn assumptions(&self) -> Vec<String> {
+    pub(super) fn assumptions(&self) -> Vec<String> {
         let formulas = self.problem().kernel().formulas();
         formulas.iter().map(|g| format!("formula({}) is positive definite", g.name())).collect()
     }
@@ -271,6 +272,13 @@ impl FitReport<'_> {
     /// The same rows as a `tabular`.
     pub fn latex(&self) -> String {
         self.table().latex()
+    }
+
+    /// The same rows as HTML, with the warnings and the text.
+    pub(super) fn html(&self) -> String {
+        let warnings = self.warnings().into_iter().map(|warning| format!("warning: {warning}"));
+        let notes = elements("p", self.refutations().into_iter().chain(warnings));
+        notes + &self.table().html() + &elements("pre", [self.text()])
     }
 
     /// What the user should know, although nothing failed.

@@ -1,4 +1,4 @@
-//! Results as text, JSON, CSV and LaTeX. There is no mathematics here.
+//! Results as text, JSON, CSV, LaTeX and pictures. There is no mathematics here.
 
 mod brackets;
 mod checked_model;
@@ -7,6 +7,7 @@ mod fit;
 mod json;
 mod model_file;
 mod network;
+mod pictures;
 mod points;
 mod predictions;
 mod results;
@@ -17,6 +18,7 @@ mod tabular;
 pub use checked_model::CheckedModel;
 pub use fit::{FitReport, NamedFit};
 pub use model_file::{ModelError, ModelFile};
+pub use pictures::Pictures;
 pub use points::write_points;
 pub use predictions::RowCounts;
 pub use results::Results;

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::estimates::{UNITS, short};
+use super::pictures::markup::elements;
 use super::tabular::Tabular;
 use crate::empirical::{CONFIDENCE, Estimate, Family, Fit, MAX_COUNT, Pair, Plan, weight_count};
 
@@ -92,6 +93,18 @@ impl SizingReport<'_> {
             text.extend(lines.by_ref().take(figures.len()));
         }
         text + &self.shortfall().map_or(String::new(), |shortfall| format!("\n{shortfall}\n"))
+    }
+
+    /// The same as HTML, with the warnings.
+    pub(super) fn html(&self) -> String {
+        let table = |(heading, figures): Section| {
+            let mut table = Tabular::new([&heading, "estimate", "low", "high"]);
+            figures.iter().for_each(|figure| table.push(figure.cells(figure.label.clone(), short)));
+            table.html()
+        };
+        let warnings = self.warnings().into_iter().map(|warning| format!("warning: {warning}"));
+        let notes = self.preamble().into_iter().chain(self.shortfall()).chain(warnings);
+        elements("p", notes) + &self.sections().into_iter().map(table).collect::<String>()
     }
 
     /// One row a figure, with all digits.

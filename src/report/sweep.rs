@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::estimates::{UNITS, short};
+use super::pictures::markup::elements;
 use super::tabular::Tabular;
 use crate::empirical::Run;
 
@@ -25,6 +26,11 @@ impl SweepReport<'_> {
     /// The same as CSV.
     pub fn csv(&self) -> String {
         self.means().csv()
+    }
+
+    /// The same as HTML.
+    pub(super) fn html(&self) -> String {
+        elements("p", [self.caption()]) + &self.means().html()
     }
 
     /// Every run.

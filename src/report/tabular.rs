@@ -1,5 +1,6 @@
-//! A table as aligned text, as CSV and as LaTeX.
+//! A table as aligned text, as CSV, as LaTeX and as HTML.
 
+use super::pictures::markup::elements;
 use crate::expr::{Expr, latex_text};
 use crate::table::Writer;
 
@@ -91,6 +92,16 @@ impl Tabular {
             writer.text_row(row.iter().map(Cell::text)).expect("memory takes any bytes");
         }
         String::from_utf8(bytes).expect("the cells are text")
+    }
+
+    /// A `table`, and a paragraph for each remark.
+    pub fn html(&self) -> String {
+        let line = |(index, row): (usize, &Vec<Cell>)| {
+            let tag = if index == 0 { "th" } else { "td" };
+            format!("<tr>\n{}</tr>\n", elements(tag, row.iter().map(Cell::text)))
+        };
+        let rows: String = self.rows.iter().enumerate().map(line).collect();
+        format!("<table>\n{rows}</table>\n{}", elements("p", &self.remarks))
     }
 
     /// A `tabular` that needs no package.

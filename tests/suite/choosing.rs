@@ -30,7 +30,7 @@ fn sample(shape: (usize, usize), noise: f64, truth: Truth, seed: u64) -> [DMatri
 
 fn fit(problem: &Problem, data: &Data) -> (Fit, Validation) {
     let fit = Fit::new(problem, data, Size::Full, &Budget::default().with_effort(0.02)).unwrap();
-    let validation = Validation::of(&fit, data, &Budget::default())[0];
+    let validation = Validation::of(&fit, data, &Budget::default()).remove(0);
     (fit, validation)
 }
 

@@ -20,6 +20,7 @@ mod many_inputs;
 mod matrices;
 mod mean_square;
 mod noise;
+mod pictures;
 mod program;
 mod random_problem;
 mod rates;

@@ -7,9 +7,10 @@ use clap::{ArgGroup, Args, ValueHint};
 use rbf_bounds::answer::{DesignGoal, Engine};
 use rbf_bounds::expr::{Expr, Real};
 use rbf_bounds::language::{Spec, read_points};
-use rbf_bounds::report::{Results, write_points};
+use rbf_bounds::report::{Pictures, Results, write_points};
 use rbf_bounds::table::{Reader, write_atomically};
 
+use crate::drawing::Drawing;
 use crate::options::{Formatting, Threads};
 use crate::outcome::{Outcome, Status, check_output, print_with, tell};
 use crate::work::Work;
@@ -39,6 +40,8 @@ pub struct Arguments {
     #[command(flatten)]
     formatting: Formatting,
     #[command(flatten)]
+    drawing: Drawing,
+    #[command(flatten)]
     work: Work,
     #[command(flatten)]
     threads: Threads,
@@ -59,6 +62,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let inputs: Vec<&Path> =
         arguments.given.iter().chain([&arguments.spec]).map(AsRef::as_ref).collect();
     check_output(&output, &inputs)?;
+    arguments.drawing.check(arguments.given.iter().chain([&arguments.spec, &output]))?;
     if is_standard(&arguments.spec) && arguments.given.as_deref().is_some_and(is_standard) {
         return Err("the spec and --given cannot both be standard input".into());
     }
@@ -72,7 +76,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let goal = goal.ok_or("--points or --error is needed")?;
     let (designed, engine) = arguments.work.spend(|budget| {
         let mut engine = Engine::new(&spec.problem).with_budget(budget).with_digits(spec.digits);
-        (engine.design(goal, given), engine)
+        (engine.design(goal, given.clone()), engine)
     })?;
     let designed = designed?;
     let written = designed.points().map(|points| {
@@ -98,5 +102,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         Some(_) => {}
         None => tell("no design is proved to reach this error, so none is written"),
     }
+    let pictures = || Pictures::of_design(&results, &designed, given.as_ref());
+    arguments.drawing.write(arguments.drawing.draw(pictures))?;
     Ok(if written.is_some() { Status::Done } else { Status::Unmet })
 }

@@ -7,9 +7,10 @@ use rbf_bounds::approx::Budget;
 use rbf_bounds::language::Spec;
 use rbf_bounds::network::{Data, Fit, FitError, Size, Validation, choose_problem};
 use rbf_bounds::problem::{Domain, Problem};
-use rbf_bounds::report::{FitReport, ModelFile, NamedFit};
+use rbf_bounds::report::{FitReport, ModelFile, NamedFit, Pictures};
 use rbf_bounds::table::{Reader, write_atomically};
 
+use crate::drawing::Drawing;
 use crate::options::{Format, Formatting, Threads};
 use crate::outcome::{Failure, Outcome, Status, check_output, print, tell};
 use crate::work::Work;
@@ -45,6 +46,8 @@ pub struct Arguments {
     #[command(flatten)]
     formatting: Formatting,
     #[command(flatten)]
+    drawing: Drawing,
+    #[command(flatten)]
     work: Work,
     #[command(flatten)]
     threads: Threads,
@@ -56,6 +59,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         let read = arguments.spec.iter().chain([&arguments.data]).map(PathBuf::as_path);
         check_output(output, &read.collect::<Vec<_>>())?;
     }
+    let files = arguments.spec.iter().chain([&arguments.data]).chain(&arguments.output);
+    arguments.drawing.check(files)?;
     let spec = arguments.spec.as_ref().map(Spec::open).transpose()?;
     let stated = spec.as_ref().map(|spec| &spec.problem);
     check_radius(stated, &arguments)?;
@@ -85,7 +90,12 @@ pub fn run(arguments: Arguments) -> Outcome {
     })?;
     let digits = spec.map_or(Spec::DEFAULT_DIGITS, |spec| spec.digits);
     match fitted {
-        (Ok(fits), is_cut) => finish(inputs, fits, digits, !is_cut, &arguments),
+        (Ok(fits), is_cut) => {
+            let report = FitReport { inputs: &inputs, fits: &fits, digits };
+            let pictures = arguments.drawing.draw(|| Pictures::of_fit(&report, &data));
+            let status = finish(inputs, fits, digits, !is_cut, &arguments)?;
+            arguments.drawing.write(pictures).map(|()| status)
+        }
         (Err(error), _) if error.is_contradiction() => {
             tell(format_args!("{}: the data refute the prior: {error}", table.file()));
             Ok(Status::Unmet)

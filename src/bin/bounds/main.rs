@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod design;
+mod drawing;
 mod fit;
 mod options;
 mod outcome;

@@ -6,9 +6,10 @@ use clap::{Args, ValueHint};
 use rbf_bounds::answer::Engine;
 use rbf_bounds::certificate::Certificate;
 use rbf_bounds::language::Spec;
-use rbf_bounds::report::Results;
+use rbf_bounds::report::{Pictures, Results};
 use rbf_bounds::table::write_atomically;
 
+use crate::drawing::Drawing;
 use crate::options::{Formatting, Threads};
 use crate::outcome::{Outcome, Status, check_output, print_with, tell};
 use crate::work::Work;
@@ -36,6 +37,8 @@ pub struct Arguments {
     #[command(flatten)]
     formatting: Formatting,
     #[command(flatten)]
+    drawing: Drawing,
+    #[command(flatten)]
     work: Work,
     #[command(flatten)]
     threads: Threads,
@@ -48,6 +51,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     if let Some(output) = &arguments.certificate {
         spec.paths().iter().chain([&path]).try_for_each(|input| check_output(output, &[input]))?;
     }
+    arguments.drawing.check(spec.paths().iter().chain([&path]).chain(&arguments.certificate))?;
     for question in &spec.questions {
         Engine::check(&spec.problem, &question.query)
             .map_err(|cause| spec.question_error(question, cause))?;
@@ -67,5 +71,6 @@ pub fn run(arguments: Arguments) -> Outcome {
     if let Some(output) = arguments.certificate {
         write_atomically(output, |out| Certificate::new(&spec, &answers).write(out))?;
     }
+    arguments.drawing.write(arguments.drawing.draw(|| Pictures::of_results(&results)))?;
     Ok(if results.all_proved() { Status::Done } else { Status::Unmet })
 }

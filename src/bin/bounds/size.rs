@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum, value_parser};
 use rbf_bounds::empirical::{Family, Fit, Orders};
 use rbf_bounds::language::parse_expression;
-use rbf_bounds::report::{Goal, SizingReport};
+use rbf_bounds::report::{Goal, Pictures, SizingReport};
 use rbf_bounds::table::{Observations, Reader, SweepSettings};
 
+use crate::drawing::Drawing;
 use crate::options::{Format, Formatting, Threads};
 use crate::outcome::{Failure, Outcome, Status, print, tell};
 
@@ -61,11 +62,14 @@ pub struct Arguments {
     #[command(flatten)]
     formatting: Formatting,
     #[command(flatten)]
+    drawing: Drawing,
+    #[command(flatten)]
     threads: Threads,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
+    arguments.drawing.check(&arguments.runs)?;
     let family = match (arguments.model, arguments.orders.clone()) {
         (Model::Amef, orders) => orders.map(Family::Series),
         (Model::Power, None) => Some(Family::Power),
@@ -77,11 +81,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     let observations = read_runs(&arguments)?;
     let shape = shape(&arguments)?;
     let fit = Fit::new(&observations.runs, family, arguments.seed)?;
+    let cost_of = |samples, hidden| cost.approximate(&[("samples", samples), ("hidden", hidden)]);
     let goal = arguments.error.map(|error| {
-        let plan = fit.plan(error, |samples, hidden| {
-            cost.approximate(&[("samples", samples), ("hidden", hidden)])
-        });
-        plan.map(|plan| Goal { error, cost: cost.to_string(), plan })
+        fit.plan(error, cost_of).map(|plan| Goal { error, cost: cost.to_string(), plan })
     });
     let report = SizingReport { fit: &fit, goal: goal.transpose()?, shape };
     let format = arguments.formatting.format();
@@ -92,6 +94,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         Format::Latex => report.latex(),
     })?;
     report.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    let pictures = || Pictures::of_sizing(&report, &observations.runs, cost_of);
+    arguments.drawing.write(arguments.drawing.draw(pictures))?;
     let Some(shortfall) = report.shortfall() else { return Ok(Status::Done) };
     if format != Format::Text {
         tell(shortfall);

@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use rbf_bounds::empirical::{Dataset, Grid, Run, Shard, Task, Training, Trial};
-use rbf_bounds::report::SweepReport;
+use rbf_bounds::report::{Pictures, SweepReport};
 use rbf_bounds::table::{Journal, RUN_COLUMNS, Reader, Writer, write_atomically};
 
+use crate::drawing::Drawing;
 use crate::options::{Format, Formatting, Threads};
 use crate::outcome::{Failure, Outcome, Status, print, tell};
 
@@ -76,6 +77,8 @@ pub struct Arguments {
     #[command(flatten)]
     formatting: Formatting,
     #[command(flatten)]
+    drawing: Drawing,
+    #[command(flatten)]
     threads: Threads,
 }
 
@@ -105,6 +108,7 @@ fn counts(text: &str) -> Result<Counts, String> {
 
 pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
+    arguments.drawing.check(arguments.data.iter().chain(&arguments.output))?;
     let task = read_task(&arguments)?;
     let default = task.default_grid();
     let grid = Grid {
@@ -117,6 +121,11 @@ pub fn run(arguments: Arguments) -> Outcome {
     let training = Training { epochs: arguments.epochs, early_stop: arguments.early_stop };
     let format = arguments.formatting.format();
     let output = arguments.output.as_deref().unwrap_or(Path::new("-"));
+
+    let draw = |runs: &[Run]| {
+        let pictures = || Pictures::of_sweep(&SweepReport(runs), arguments.seed);
+        arguments.drawing.write(arguments.drawing.draw(pictures)).map(|()| Status::Done)
+    };
 
     let runs = if let Some(mut journal) = Journal::open(output, &task, training)? {
         let planned = trials.len();
@@ -136,8 +145,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         runs
     } else {
         tell("errors are mean squared norms in the data's own units, and are estimates");
-        stream(output, &task, &trials, training)?;
-        return Ok(Status::Done);
+        return draw(&stream(output, &task, &trials, training)?);
     };
     let report = SweepReport(&runs);
     print(&match format {
@@ -146,7 +154,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         Format::Csv => report.csv(),
         Format::Latex => report.latex(),
     })?;
-    Ok(Status::Done)
+    draw(&runs)
 }
 
 fn read_task(arguments: &Arguments) -> Result<Task, Failure> {
@@ -199,7 +207,12 @@ fn sweep(
 }
 
 /// Writes each row to a pipe or a device as soon as those before it are done.
-fn stream(output: &Path, task: &Task, trials: &[Trial], training: Training) -> Result<(), Failure> {
+fn stream(
+    output: &Path,
+    task: &Task,
+    trials: &[Trial],
+    training: Training,
+) -> Result<Vec<Run>, Failure> {
     let (sender, receiver) = std::sync::mpsc::channel::<Run>();
     let written = std::thread::scope(|scope| {
         // A reader that has left closes the channel, which ends the sweep.
@@ -209,6 +222,7 @@ fn stream(output: &Path, task: &Task, trials: &[Trial], training: Training) -> R
         write_atomically(output, |out| {
             Writer::new(&mut *out).text_row(RUN_COLUMNS)?;
             let (mut waiting, mut next) = (BTreeMap::new(), trials.iter().peekable());
+            let mut runs = Vec::new();
             for run in receiver {
                 waiting.insert(run.trial, run);
                 while let Some(run) = next
@@ -216,10 +230,11 @@ fn stream(output: &Path, task: &Task, trials: &[Trial], training: Training) -> R
                     .and_then(|trial| waiting.remove(trial))
                 {
                     Writer::new(&mut *out).run(&run)?;
+                    runs.push(run);
                 }
                 out.flush()?;
             }
-            Ok(())
+            Ok(runs)
         })
     });
     Ok(written?)

@@ -27,12 +27,14 @@ const MARGIN: f64 = 1.5;
 const COVERAGE: f64 = 0.97;
 
 /// What holding out rows suggests for one target. Nothing here is proved.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Validation {
     /// The root mean square error at a row that was left out, its noise included. One row gives none.
     pub rmse: Option<f64>,
     /// A radius whose bands cover rows that were left out. There is none if every value is the mean.
     pub radius: Option<f64>,
+    /// For each row that was left out: its value, and what the other rows predict there.
+    pub held_out: Vec<[f64; 2]>,
 }
 
 impl Validation {
@@ -67,7 +69,9 @@ fn estimate(fit: &Fit, data: &Data, budget: &Budget) -> Option<Vec<Validation>> 
         let (values, least) = (values.select_column(target), fit.findings[target].least_radius);
         // A network of few neurons does no better on new rows than on its own.
         let own = root_mean_square(residuals.column(target).as_slice());
-        let rmse = Some(system.trial(&values).rmse().max(own)).filter(|_| rows.len() > 1);
+        let trial = system.trial(&values);
+        let pair = |(value, error): (&f64, &f64)| [*value, value - error];
+        let rmse = Some(trial.rmse().max(own)).filter(|_| rows.len() > 1);
         let radius = match problem.noise() {
             Noise::Exact => exact_radius(&system, &values, least),
             _ => noisy_radius(&few, &values.select_rows(&first), least, data.rows())
@@ -75,6 +79,7 @@ fn estimate(fit: &Fit, data: &Data, budget: &Budget) -> Option<Vec<Validation>> 
         };
         let radius = Rational::from_f64(radius).filter(|radius| *radius > 0);
         Validation {
+            held_out: values.rounded().iter().zip(&trial.errors).map(pair).collect(),
             rmse: rmse.filter(|rmse| rmse.is_finite()),
             radius: radius.map(|radius| nearest_f64(&round_to_digits(&radius, 2, Rounding::Up))),
         }

@@ -1,0 +1,81 @@
+//! The options that ask for pictures.
+
+use std::path::{Path, PathBuf, absolute};
+
+use clap::{Args, ValueHint, value_parser};
+use rbf_bounds::report::Pictures;
+use rbf_bounds::table::write_atomically;
+
+use crate::outcome::{Failure, check_output, tell};
+
+#[derive(Args)]
+pub struct Drawing {
+    /// Also write the results and their pictures, as one self-contained page
+    #[arg(long, value_name = "FILE.html", value_hint = ValueHint::FilePath)]
+    report: Option<PathBuf>,
+    /// Also write the pictures, as one image
+    #[arg(long, value_name = "FILE.svg", value_hint = ValueHint::FilePath)]
+    plot: Option<PathBuf>,
+    /// Keep only picture N, from 1, in that image
+    #[arg(long, value_name = "N", requires = "plot", value_parser = value_parser!(u16).range(1..))]
+    picture: Option<u16>,
+}
+
+impl Drawing {
+    /// Refuses, before any work, a file that has no folder or is among the `others` that the command
+    /// reads or writes.
+    pub fn check<'a>(
+        &'a self,
+        others: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<(), Failure> {
+        let mut others: Vec<&Path> = others.into_iter().map(PathBuf::as_path).collect();
+        for path in self.report.iter().chain(&self.plot) {
+            if path == Path::new("-") {
+                return Err(
+                    "--report and --plot need a file: standard output has the results".into()
+                );
+            }
+            check_output(path, &others)?;
+            let (name, place) = (path.display(), resolved(path));
+            if place.is_none() {
+                return Err(format!("cannot write {name}: its folder does not exist").into());
+            }
+            if others.iter().any(|other| resolved(other) == place) {
+                return Err(format!("{name} is named for two outputs; name another file").into());
+            }
+            others.push(path);
+        }
+        Ok(())
+    }
+
+    /// The pictures, if any are asked for.
+    pub fn draw(&self, pictures: impl FnOnce() -> Pictures) -> Option<Pictures> {
+        (self.report.is_some() || self.plot.is_some()).then(pictures)
+    }
+
+    /// Writes what was drawn.
+    pub fn write(&self, pictures: Option<Pictures>) -> Result<(), Failure> {
+        let Some(mut pictures) = pictures else { return Ok(()) };
+        if let Some(path) = &self.report {
+            write_atomically(path, |out| out.write_all(pictures.html().as_bytes()))?;
+        }
+        let Some(path) = &self.plot else { return Ok(()) };
+        match (self.picture.map(usize::from), pictures.count()) {
+            (Some(number), count) if number > count => {
+                return Err(
+                    format!("there is no picture {number}: the results have {count}").into()
+                );
+            }
+            (Some(number), _) => pictures = pictures.only(number - 1),
+            (None, 0) => tell("warning: these results have no picture, so the plot is empty"),
+            (None, _) => {}
+        }
+        Ok(write_atomically(path, |out| out.write_all(pictures.svg().as_bytes()))?)
+    }
+}
+
+/// One name for a file that need not exist, if its folder does.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    let path = absolute(path).ok()?;
+    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+}

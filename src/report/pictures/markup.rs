@@ -1,0 +1,74 @@
+//! Text in HTML and SVG, and the page of a report.
+
+const STYLE: &str = "\
+body { max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #1f2933; background: #fff;
+  font: 15px/1.5 system-ui, sans-serif }
+h1 { font-size: 1.5rem }
+table { display: block; overflow: auto; max-height: 36rem; margin: 1.5rem 0;
+  border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .25rem 1.5rem .25rem 0; text-align: left; border-bottom: 1px solid #e4e8ec }
+th { border-color: #7b8794 }
+pre { padding: 1rem; overflow: auto; background: #f5f7fa; font-size: 13px }
+figure { margin: 2rem 0 }
+figure > svg { max-width: 100%; height: auto }";
+
+/// Text that stays text between tags. Characters that XML forbids are replaced.
+pub(in crate::report) fn escaped(text: &str) -> String {
+    let is_forbidden = |c: char| c < ' ' && !"\t\n\r".contains(c) || "\u{fffe}\u{ffff}".contains(c);
+    let allowed = text.replace(is_forbidden, "\u{fffd}");
+    allowed.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// An element around each text.
+pub(in crate::report) fn elements(
+    tag: &str,
+    texts: impl IntoIterator<Item = impl AsRef<str>>,
+) -> String {
+    texts.into_iter().map(|text| format!("<{tag}>{}</{tag}>\n", escaped(text.as_ref()))).collect()
+}
+
+/// A page that loads nothing else.
+pub(super) fn page(title: &str, body: &str) -> String {
+    let [title, heading] = ["title", "h1"].map(|tag| elements(tag, [title]));
+    format!(
+        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         {title}<style>\n{STYLE}\n</style>\n</head>\n<body>\n{heading}{body}</body>\n</html>\n"
+    )
+}
+
+/// An image on white, around some elements.
+pub(super) fn image(width: f64, height: f64, body: &str) -> String {
+    format!(
+        "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' \
+         viewBox='0 0 {width} {height}' font-family='Helvetica, Arial, sans-serif' font-size='12' \
+         fill='#1f2933'>\n<rect width='{width}' height='{height}' fill='#fff'/>\n{body}</svg>\n"
+    )
+}
+
+/// A line of text in an image.
+pub(super) fn text([x, y]: [f64; 2], attributes: &str, words: &str) -> String {
+    format!("<text x='{x:.1}' y='{y:.1}' {attributes}>{}</text>\n", escaped(words))
+}
+
+/// At most `most` characters.
+pub(super) fn clipped(text: &str, most: usize) -> String {
+    match text.chars().count() > most {
+        true => text.chars().take(most - 1).chain(['…']).collect(),
+        false => text.to_owned(),
+    }
+}
+
+/// Lines of at most `width` characters.
+pub(super) fn wrapped(text: &str, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace().map(|word| clipped(word, width)) {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + word.chars().count() < width => {
+                *line += &format!(" {word}")
+            }
+            _ => lines.push(word),
+        }
+    }
+    lines
+}
