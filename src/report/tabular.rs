@@ -101,7 +101,7 @@ impl Tabular {
             format!("<tr>\n{}</tr>\n", elements(tag, row.iter().map(Cell::text)))
         };
         let rows: String = self.rows.iter().enumerate().map(line).collect();
-        format!("<table>\n{rows}</table>\n{}", elements("p", &self.remarks))
+        format!("<div><table>\n{rows}</table></div>\n{}", elements("p", &self.remarks))
     }
 
     /// A `tabular` that needs no package.

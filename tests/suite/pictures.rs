@@ -2,6 +2,12 @@
 
 use std::fs;
 
+use nalgebra::dmatrix;
+use rbf_bounds::approx::Budget;
+use rbf_bounds::kernel::Kernel;
+use rbf_bounds::network::{Data, Fit, Size, Validation};
+use rbf_bounds::problem::{Domain, Problem};
+
 use crate::program::Folder;
 
 const LINE: &str = "domain [0, 1]\nkernel brownian\nradius 1\n";
@@ -87,6 +93,21 @@ fn a_design_shows_given_and_new_points() {
     let [plot, _] = pictures(&folder, "design spec.rbf --points 3 --given given.csv");
     assert!(plot.contains("given points: 2") && plot.contains("new points: 3"));
     assert!(plot.contains("it is an estimate"));
+}
+
+#[test]
+fn a_held_out_row_is_predicted_by_the_others() {
+    let problem = Problem::new(Domain::unit_cube(1).unwrap(), Kernel::Brownian).unwrap();
+    let data = Data::new(dmatrix![0.25; 0.5; 0.75], dmatrix![1.0; 4.0; 9.0]).unwrap();
+    let fit = Fit::new(&problem, &data, Size::Full, &Budget::default()).unwrap();
+    let rows = Validation::of(&fit, &data, &Budget::default()).remove(0).held_out;
+    // This kernel joins the samples by straight lines from the origin, and is level after the last.
+    for [value, expected] in [[1.0, 2.0], [4.0, 5.0], [9.0, 4.0]] {
+        assert!(
+            rows.iter().any(|row| row[0] == value && (row[1] - expected).abs() < 1e-9),
+            "{rows:?}"
+        );
+    }
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn brackets_of(answer: &Answer) -> Vec<&Bracket> {
 /// A chart for each resource that has a bracket with a place on logarithmic axes.
 pub(super) fn charts(answers: &[Answer]) -> Vec<Chart> {
     let mut all: Vec<Series> = Vec::new();
-    let mut is_partial = false;
+    let mut partial = Vec::new();
     for bracket in answers.iter().flat_map(brackets_of) {
         let Some((resource, name, argument)) = classify(bracket.quantity()) else { continue };
         let ends = bracket.interval().to_f64();
@@ -83,7 +83,7 @@ pub(super) fn charts(answers: &[Answer]) -> Vec<Chart> {
                 let is_count = bracket.quantity().is_count();
                 all.push(Series { resource, name, is_count, brackets: vec![(argument, ends)] });
             }
-            _ => is_partial = true,
+            _ => partial.push(resource),
         }
     }
     for series in &mut all {
@@ -93,7 +93,7 @@ pub(super) fn charts(answers: &[Answer]) -> Vec<Chart> {
     let chart_of = |resource| {
         let series: Vec<&Series> =
             all.iter().filter(|series| series.resource == resource).collect();
-        (!series.is_empty()).then(|| chart(resource, &series, is_partial))
+        (!series.is_empty()).then(|| chart(resource, &series, partial.contains(&resource)))
     };
     [Resource::Samples, Resource::Neurons].into_iter().filter_map(chart_of).collect()
 }
@@ -142,7 +142,7 @@ fn chart(resource: Resource, all: &[&Series], is_partial: bool) -> Chart {
         chart.note("A bracket that runs off the chart ends at 0 or at infinity.");
     }
     if is_partial {
-        chart.note("Some brackets are left out: they have no place on these axes, or no colour.");
+        chart.note("Some brackets are left out: those at 0 or infinity, formulas, and any seventh kind of query.");
     }
     chart
 }

@@ -3,6 +3,7 @@
 use super::field::{Field, SHADES, colour_of, shade_of};
 use super::markup::{clipped, elements, text, wrapped};
 use super::scale::Scale;
+use crate::problem::Problem;
 
 pub(super) const BLUE: &str = "#2166ac";
 pub(super) const ORANGE: &str = "#d9730d";
@@ -17,8 +18,8 @@ pub(super) const WIDTH: f64 = 760.0;
 const MARGIN: f64 = 20.0;
 const TOP: f64 = 48.0;
 const BOTTOM: f64 = 398.0;
-/// The room at the right for the key to a heat map.
-const KEY_WIDTH: f64 = 96.0;
+/// The room at the right for the key to a heat map, without the labels of its ticks.
+const KEY_WIDTH: f64 = 54.0;
 /// A generous mean width of a character, since no font is read.
 const CHARACTER: f64 = 6.6;
 const NOTE_CHARACTERS: usize = 112;
@@ -36,6 +37,8 @@ pub(super) enum Mark<'a> {
     Area(&'a str),
     Dots(&'a str),
     Rings(&'a str),
+    /// An outlined dot, whose colour stands for a value.
+    Disc(&'a str),
     /// A large dot, for a point that was chosen.
     Pin(&'a str),
 }
@@ -79,13 +82,18 @@ fn upright(x: f64, label: &str) -> String {
     text([x, y], &attributes, &clipped(label, LABEL_CHARACTERS))
 }
 
+/// The room that the longest label of a tick takes.
+fn label_width(scale: &Scale) -> f64 {
+    CHARACTER * scale.ticks().iter().map(|(_, label)| label.len()).fold(3, usize::max) as f64
+}
+
 fn height_of(share: f64) -> f64 {
     BOTTOM - share * (BOTTOM - TOP)
 }
 
 impl Mark<'_> {
     fn is_point(self) -> bool {
-        matches!(self, Mark::Dots(_) | Mark::Rings(_) | Mark::Pin(_))
+        matches!(self, Mark::Dots(_) | Mark::Rings(_) | Mark::Disc(_) | Mark::Pin(_))
     }
 
     /// For all but points: the element for a path.
@@ -96,9 +104,11 @@ impl Mark<'_> {
             }
             Mark::Line(colour) => (colour, "stroke-width='2' stroke-linecap='round'"),
             Mark::Dashed(colour) => (colour, "stroke-width='1.5' stroke-dasharray='6 4'"),
-            Mark::Thin(colour) | Mark::Dots(colour) | Mark::Rings(colour) | Mark::Pin(colour) => {
-                (colour, "stroke-width='1'")
-            }
+            Mark::Thin(colour)
+            | Mark::Dots(colour)
+            | Mark::Rings(colour)
+            | Mark::Disc(colour)
+            | Mark::Pin(colour) => (colour, "stroke-width='1'"),
         };
         format!(
             "<path d='{path}' fill='none' stroke='{colour}' stroke-linejoin='round' {style}/>\n"
@@ -109,8 +119,9 @@ impl Mark<'_> {
         let size = (60.0 / (pixels.len() as f64).sqrt()).clamp(1.2, 3.8);
         let (radius, fill, stroke, width) = match self {
             _ if pixels.is_empty() => return String::new(),
-            Mark::Dots(colour) => (size, colour, "#fff", size / 4.0),
+            Mark::Dots(colour) => (size, colour, "#fff", (size - 1.9).max(0.0) / 2.0),
             Mark::Rings(colour) => (0.85 * size, "#fff", colour, size / 2.5),
+            Mark::Disc(colour) => (5.0, colour, INK, 0.7),
             Mark::Pin(colour) => (6.5, colour, "#fff", 2.0),
             _ => return self.along(&path(pixels)),
         };
@@ -123,8 +134,7 @@ impl Mark<'_> {
 
 impl Chart {
     pub fn new(title: impl Into<String>, x: Scale, y: Scale) -> Chart {
-        let longest = y.ticks().iter().map(|(_, label)| label.len()).max().unwrap_or(0);
-        let edges = [MARGIN + 28.0 + CHARACTER * longest.max(3) as f64, WIDTH - 1.5 * MARGIN];
+        let edges = [MARGIN + 28.0 + label_width(&y), WIDTH - MARGIN - label_width(&x) / 2.0];
         let [below, framed, above] = [const { String::new() }; 3];
         let (legend, notes) = (Vec::new(), Vec::new());
         Chart { title: title.into(), x, y, edges, below, framed, above, legend, notes }
@@ -156,7 +166,7 @@ impl Chart {
 
     /// Shades the frame, and puts the key beside it. Call it before anything is drawn.
     pub fn heat_map(&mut self, field: &Field, scale: &Scale) {
-        self.edges[1] = WIDTH - MARGIN - KEY_WIDTH;
+        self.edges[1] = WIDTH - MARGIN - KEY_WIDTH - label_width(scale);
         let corner = |column: usize, row: usize| {
             self.place([column as f64 / field.columns as f64, row as f64 / field.rows() as f64])
         };
@@ -192,8 +202,8 @@ impl Chart {
         if let Some([x, y]) = anchor.map(|anchor| self.place(*anchor)) {
             let half = 3.0 + CHARACTER * label.len() as f64 / 2.0;
             let ground = tile([x - half, y - 7.0], [x + half, y + 7.0]);
-            self.framed += &format!("<path d='{ground}' fill='#fff' opacity='0.85'/>\n");
-            self.framed += &text([x, y + 4.0], "text-anchor='middle' font-size='11'", label);
+            self.above += &format!("<path d='{ground}' fill='#fff'/>\n");
+            self.above += &text([x, y + 4.0], "text-anchor='middle' font-size='11'", label);
         }
     }
 
@@ -210,6 +220,11 @@ impl Chart {
     /// Adds a paragraph below the chart.
     pub fn note(&mut self, note: &str) {
         self.notes.extend(wrapped(note, NOTE_CHARACTERS));
+    }
+
+    /// Adds the problem for which the chart holds.
+    pub fn state(&mut self, problem: &Problem) {
+        self.note(&clipped(&problem.to_string(), 4 * NOTE_CHARACTERS));
     }
 
     fn axes(&self) -> String {

@@ -81,7 +81,7 @@ fn chart(
             chart.heat_map(&Field { columns, values }, &shades);
         }
     } else {
-        let mut corners = points.as_slice().to_vec();
+        let mut corners = if solver.is_some() { points.as_slice().to_vec() } else { Vec::new() };
         corners.sort_by(f64::total_cmp);
         let gaps: Vec<f64> = corners.windows(2).map(|pair| pair[0].midpoint(pair[1])).collect();
         let places = abscissae(&scales[0], &[corners, gaps].concat());
@@ -107,7 +107,7 @@ fn chart(
     chart.note(match (has_power, problem.noise().is_exact()) {
         (false, _) => "The power function of these points is not drawn.",
         (true, true) => {
-            "The power function gives the worst error at each place. As drawn, it is an estimate."
+            "The power function gives the worst error from these samples at each place. As drawn, it is an estimate."
         }
         (true, false) => {
             "The power function estimates how uncertain each place is. With noise it is no bound."

@@ -6,7 +6,7 @@ use super::scale::Scale;
 pub(super) const SHADES: usize = 20;
 /// The colours between which the shades run, from low values to high ones.
 const RAMP: [[f64; 3]; 4] =
-    [[247.0, 250.0, 252.0], [184.0, 216.0, 230.0], [96.0, 158.0, 200.0], [30.0, 78.0, 138.0]];
+    [[247.0, 250.0, 252.0], [184.0, 216.0, 230.0], [112.0, 170.0, 208.0], [52.0, 110.0, 172.0]];
 
 /// Values at the middles of a grid's cells, row by row from the bottom.
 pub(super) struct Field {

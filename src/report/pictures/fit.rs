@@ -4,7 +4,7 @@ use super::MOST_SUBJECTS;
 use super::chart::{BLUE, Chart, GREY, Mark, ORANGE};
 use super::field::Field;
 use super::scale::Scale;
-use super::slice::{abscissae, affordable_columns, scales, through_middle};
+use super::slice::{CURVE_POINTS, abscissae, affordable_columns, scales, through_middle};
 use crate::network::Data;
 use crate::problem::Noise;
 use crate::report::estimates::short;
@@ -79,7 +79,7 @@ impl Target<'_> {
         let is_slice = self.scales.len() > 1;
         let [inputs, readings] = [self.data.points(), self.data.values()]
             .map(|numbers| if is_slice { &[] } else { numbers.rounded().as_slice() });
-        let places = abscissae(x, inputs);
+        let places = abscissae(x, if inputs.len() <= CURVE_POINTS { inputs } else { &[] });
         let points = through_middle(&self.scales, [input], places.as_chunks().0);
         let (values, band) = match fit.is_refuted() {
             true => (fit.model.network().predict(points).ok()?, None),
@@ -116,6 +116,9 @@ impl Target<'_> {
             None if fit.is_refuted() => "The data refute the prior, so there is no band.".to_owned(),
             None => "A band needs a radius in the spec.".to_owned(),
         });
+        if band.is_some() {
+            chart.state(self.named.problem());
+        }
         for assumption in self.named.assumptions() {
             chart.note(&format!("This assumes that {assumption}."));
         }

@@ -1,15 +1,17 @@
 //! Text in HTML and SVG, and the page of a report.
 
 const STYLE: &str = "\
-body { max-width: 56rem; margin: 2rem auto; padding: 0 1rem; color: #1f2933; background: #fff;
+body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; color: #1f2933; background: #fff;
   font: 15px/1.5 system-ui, sans-serif }
 h1 { font-size: 1.5rem }
-table { display: block; overflow: auto; max-height: 36rem; margin: 1.5rem 0;
-  border-collapse: collapse; font-variant-numeric: tabular-nums }
+div { overflow: auto; max-height: 36rem; margin: 1.5rem 0 }
+table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem 1.5rem .25rem 0; text-align: left; border-bottom: 1px solid #e4e8ec }
 th { border-color: #7b8794 }
-pre { padding: 1rem; overflow: auto; background: #f5f7fa; font-size: 13px }
-figure { margin: 2rem 0 }
+th:first-child:nth-last-child(4) { width: 55% }
+pre { padding: 1rem; white-space: pre-wrap; background: #f5f7fa; font-size: 13px }
+footer { color: #616e7c; font-size: 13px }
+figure { margin: 2rem 0; text-align: center }
 figure > svg { max-width: 100%; height: auto }";
 
 /// Text that stays text between tags. Characters that XML forbids are replaced.

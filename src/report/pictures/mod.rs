@@ -59,7 +59,7 @@ impl Pictures {
     ) -> Pictures {
         let mut charts: Vec<Chart> = charts.into_iter().collect();
         for chart in &mut charts {
-            chart.note(&markup::clipped(&results.problem.to_string(), 400));
+            chart.state(results.problem);
             results.caveats().for_each(|caveat| chart.note(&caveat));
         }
         Pictures { title, tables: results.html(), charts }

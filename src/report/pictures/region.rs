@@ -51,6 +51,8 @@ pub(super) fn chart(plan: &Planned) -> Option<Chart> {
         let label = format!("the plan: {} neurons, {} samples", choice.neurons, choice.samples);
         chart.legend(&[Mark::Pin(INK)], &label);
     }
-    chart.note("The white pairs are undecided. The dashed edge is not part of the red region.");
+    chart.note(
+        "The plan proves nothing of any white pairs. A dashed edge is not part of the red region.",
+    );
     Some(chart)
 }

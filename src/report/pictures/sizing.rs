@@ -4,16 +4,20 @@
 use nalgebra::DVector;
 
 use super::chart::{Chart, GREY, INK, Mark, ORANGE, SERIES};
-use super::field::{Field, colour_of, shade_of};
+use super::field::{Field, SHADES, colour_of, shade_of};
 use super::scale::Scale;
 use crate::empirical::{Fit, Observation};
 use crate::report::Goal;
 use crate::report::estimates::short;
 
+/// The most numbers of hidden units that get a curve.
+const MOST_CURVES: usize = 4;
 /// The points of a modelled curve, and the columns of the plane.
 const DETAIL: usize = 200;
 /// The places on the plane's diagonal near which a cost contour passes.
 const CONTOURS: [f64; 4] = [0.2, 0.4, 0.6, 0.8];
+/// A contour within this share of the least cost would crowd that cost's own.
+const CROWDED: f64 = 0.25;
 
 /// The runs at one number of samples: that number, their mean error, and its standard error.
 fn measured(runs: &[Observation]) -> [f64; 3] {
@@ -26,7 +30,7 @@ pub(super) fn curves(runs: &[Observation], fit: Option<&Fit>) -> Chart {
     let mut runs = runs.to_vec();
     runs.sort_by(|a, b| a.hidden.total_cmp(&b.hidden).then(a.samples.total_cmp(&b.samples)));
     let sizes: Vec<&[Observation]> = runs.chunk_by(|a, b| a.hidden == b.hidden).collect();
-    let count = sizes.len().min(4);
+    let count = sizes.len().min(MOST_CURVES);
     let curve = |index: usize| {
         let size = sizes[index * (sizes.len() - 1) / (count - 1).max(1)];
         (size[0].hidden, size.chunk_by(|a, b| a.samples == b.samples).map(measured).collect())
@@ -58,10 +62,10 @@ pub(super) fn curves(runs: &[Observation], fit: Option<&Fit>) -> Chart {
     if fit.is_some() {
         chart.legend(&[Mark::Dashed(GREY)], "model");
     }
-    chart.note(&format!(
-        "Estimates, not proofs. Dots are means of runs, and bars their standard errors, for {count} of {} sizes.",
-        sizes.len()
-    ));
+    chart.note("Estimates, not proofs. Dots are means of runs, and bars their standard errors.");
+    if count < sizes.len() {
+        chart.note(&format!("Only {count} of the {} sizes are drawn.", sizes.len()));
+    }
     chart
 }
 
@@ -86,22 +90,29 @@ pub(super) fn plane(fit: &Fit, goal: Option<&Goal>, cost: impl Fn(f64, f64) -> f
 
     let mut chart = Chart::new("Error and cost over samples and hidden units", x, y);
     chart.heat_map(&errors, &shades);
-    for share in CONTOURS {
-        let level = cost(chart.x.at(share), chart.y.at(share));
-        let level = format!("{level:.1e}").parse().unwrap_or(level);
-        chart.contour(Mark::Thin(GREY), &costs, level, &short(level));
-    }
     for pair in fit.pairs() {
         let colour = colour_of(shade_of(&shades, pair.error));
-        chart.draw(Mark::Pin(&colour), [[pair.samples, pair.hidden]]);
+        chart.draw(Mark::Disc(&colour), [[pair.samples, pair.hidden]]);
     }
-    chart.legend(&[Mark::Pin(&colour_of(shade_of(&shades, shades.at(0.6))))], "measured");
+    let least = chosen.map(|[samples, hidden]| cost(samples, hidden));
+    let levels = CONTOURS.map(|share| cost(chart.x.at(share), chart.y.at(share)));
+    let is_apart = |level: &f64| least.is_none_or(|least| (level - least).abs() > CROWDED * least);
+    for level in levels.into_iter().filter(is_apart) {
+        let level = format!("{level:.1e}").parse().unwrap_or(level);
+        chart.contour(Mark::Thin(INK), &costs, level, &short(level));
+    }
+    chart.legend(&[Mark::Disc(&colour_of(SHADES / 2))], "measured");
     let formula = goal.map_or("samples*hidden", |goal| &goal.cost);
-    chart.legend(&[Mark::Thin(GREY)], &format!("cost = {formula}"));
+    chart.legend(&[Mark::Thin(INK)], &format!("cost = {formula}"));
     if let Some((goal, [samples, hidden])) = goal.zip(chosen) {
         chart.contour(Mark::Line(ORANGE), &errors, goal.error, "");
         chart.legend(&[Mark::Line(ORANGE)], &format!("modelled error of {}", short(goal.error)));
-        chart.contour(Mark::Line(INK), &costs, cost(samples, hidden), "");
+        chart.contour(
+            Mark::Line(INK),
+            &costs,
+            cost(samples, hidden),
+            &short(cost(samples, hidden)),
+        );
         chart.draw(Mark::Pin(INK), chosen);
         let label = format!("cheapest: {} samples, {} hidden units", short(samples), short(hidden));
         chart.legend(&[Mark::Line(INK), Mark::Pin(INK)], &label);

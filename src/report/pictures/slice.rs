@@ -7,7 +7,7 @@ use crate::number::BINARY64;
 use crate::problem::Domain;
 
 /// The evenly spread points of a curve.
-const CURVE_POINTS: usize = 300;
+pub(super) const CURVE_POINTS: usize = 300;
 /// The share of a side by which a curve stops short of its ends, which rounding could put outside.
 const INSET: f64 = 1e-9;
 
@@ -18,11 +18,10 @@ pub(super) fn scales(domain: &Domain, names: &[String]) -> Vec<Scale> {
         .collect()
 }
 
-/// Ascending places for a curve along an axis. Unless they are many, they include the `corners`.
+/// Ascending places for a curve along an axis. They include the `corners`.
 pub(super) fn abscissae(scale: &Scale, corners: &[f64]) -> Vec<f64> {
     let ends = [INSET, 1.0 - INSET].map(|share| scale.at(share));
-    let corners = corners.iter().filter(|_| corners.len() <= CURVE_POINTS);
-    let corners = corners.map(|corner| corner.max(ends[0]).min(ends[1]));
+    let corners = corners.iter().map(|corner| corner.max(ends[0]).min(ends[1]));
     let mut all: Vec<f64> = scale.middles(CURVE_POINTS).chain(ends).chain(corners).collect();
     all.sort_by(f64::total_cmp);
     all
