@@ -229,7 +229,8 @@ fn check_interpolation(network: &Network, data: &Data) -> Result<(), FitError> {
     let (values, mean) = (data.values().rounded(), problem.mean().to_f64());
     let misses = (network.values(data.points())? - values).abs();
     let is_pinned = |row: usize| {
-        let x = &network.layer.chart.map(data.points(), row..row + 1).balls(network.bits())[0];
+        let (point, bits) = (data.points().row(row), network.bits());
+        let x = &problem.domain().to_unit_cube([&point[..]].into_iter(), bits).balls(bits)[0];
         network.layer.kernel.value(x, x).upper().is_zero()
     };
     // Only a formula can have a finite rank.

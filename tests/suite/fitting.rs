@@ -119,6 +119,14 @@ fn repeats_that_disagree_are_named() {
 }
 
 #[test]
+fn only_a_point_where_the_kernel_vanishes_contradicts_it() {
+    let (_, pinned) = fit("domain [0, 1];kernel bridge", "x,y\n0.5,1\n1,0.1\n", &[]);
+    assert!(pinned.code == 1 && pinned.stderr.contains("line 3"), "{pinned:?}");
+    let (_, near) = fit("domain [0, 1];kernel bridge", "x,y\n0.99999999999999999999,1e-11\n", &[]);
+    assert_ne!(near.code, 1, "{near:?}");
+}
+
+#[test]
 fn a_constant_target_and_a_single_row_fit() {
     let (folder, _) = fit("domain [0, 1];kernel exponential;radius 3", "x,y\n0,2\n1,2\n", &[]);
     assert_band(&predict(&folder, "x\n0.5\n"), 1.77363776794, 1.20680434129);
