@@ -3,7 +3,7 @@
 use faer::MatRef;
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::number::column;
+use crate::number::{column, simd};
 
 /// The entries of a block.
 const ENTRIES: usize = 1536;
@@ -113,25 +113,15 @@ impl WithSimd for Squares<'_> {
 
 /// Adds each column of a block, times its weight, to the sums of its rows.
 pub fn accumulate(block: &Block, weights: &[f64], sums: &mut [f64]) {
-    struct Accumulation<'a>(&'a Block<'a>, &'a [f64], &'a mut [f64]);
-
-    impl WithSimd for Accumulation<'_> {
-        type Output = ();
-
+    let sums = &mut sums[block.start.0..][..block.rows];
+    simd::vectorised(
         #[inline(always)]
-        fn with_simd<S: Simd>(self, simd: S) {
-            let Accumulation(block, weights, sums) = self;
-            let stride = block.rows.next_multiple_of(LANES) / S::F64_LANES;
-            let (entries, weights) = (S::as_simd_f64s(block.entries).0, &weights[block.start.1..]);
-            let sums = sums[block.start.0..][..block.rows].chunks_mut(S::F64_LANES);
-            for (vector, sums) in sums.enumerate() {
-                let mut sum = simd.partial_load_f64s(sums);
-                for (entry, &weight) in entries[vector..].iter().step_by(stride).zip(weights) {
-                    sum = simd.mul_add_f64s(*entry, simd.splat_f64s(weight), sum);
-                }
-                simd.partial_store_f64s(sums, sum);
+        || {
+            for ((_, column), &weight) in block.columns().zip(&weights[block.start.1..]) {
+                sums.iter_mut()
+                    .zip(column)
+                    .for_each(|(sum, entry)| *sum = entry.mul_add(weight, *sum));
             }
-        }
-    }
-    Arch::new().dispatch(Accumulation(block, weights, sums));
+        },
+    );
 }

@@ -9,7 +9,7 @@ use super::{Data, ErrorClaim, FitError, Model, Network};
 use crate::approx::Budget;
 use crate::kernel::Points;
 use crate::number::{BINARY64, Ball};
-use crate::problem::{Axis, Noise, Norm, Problem, ProblemError};
+use crate::problem::{Axis, Design, Noise, Norm, Problem, ProblemError};
 use crate::rules::cover::Refinement;
 use crate::rules::data::Neurons;
 
@@ -229,9 +229,11 @@ fn check_interpolation(network: &Network, data: &Data) -> Result<(), FitError> {
     let (values, mean) = (data.values().rounded(), problem.mean().to_f64());
     let misses = (network.values(data.points())? - values).abs();
     let is_pinned = |row: usize| {
-        let (point, bits) = (data.points().row(row), network.bits());
-        let x = &problem.domain().to_unit_cube([&point[..]].into_iter(), bits).balls(bits)[0];
-        network.layer.kernel.value(x, x).upper().is_zero()
+        let (domain, bits) = (problem.domain(), network.bits());
+        Design::new(domain, data.points().row(row)).is_ok_and(|point| {
+            let x = &point.in_unit_cube(domain, bits).balls(bits)[0];
+            network.layer.kernel.value(x, x).upper().is_zero()
+        })
     };
     // Only a formula can have a finite rank.
     let is_exhausted = network.bits() >= 1024 && !problem.kernel().formulas().is_empty();

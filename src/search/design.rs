@@ -15,7 +15,7 @@ use super::survey::Survey;
 /// The sharpness and the number of evaluations of each stage on the coarse grid.
 const EARLY_STAGES: [(i32, f64); 2] = [(2, 40.0), (6, 40.0)];
 /// The same for the stages that follow the highest probes.
-const LATE_STAGES: [(i32, f64); 5] = [(12, 12.0), (19, 12.0), (30, 12.0), (49, 12.0), (78, 12.0)];
+const LATE_STAGES: [(i32, f64); 5] = [(12, 14.0), (19, 14.0), (30, 14.0), (49, 14.0), (78, 14.0)];
 /// Beside more given points than this, the probes would take too much memory.
 const MOST_GIVEN: usize = 400;
 
@@ -135,7 +135,9 @@ impl<'a> Search<'a> {
                 let probes = self.highest_probes(&points, &judge(&points));
                 self.descend(&mut points, &probes, stage);
             }
-            judge(&points);
+            if !self.budget.is_over() {
+                judge(&points);
+            }
         }
         best
     }

@@ -43,7 +43,12 @@ pub fn wide_cost(bits: u32) -> f64 {
 }
 
 /// P-greedy on `candidates`, and the error that it leaves on them.
-pub fn greedy(landscape: &dyn Landscape, candidates: &Mat<f64>, count: usize) -> (Mat<f64>, f64) {
+pub fn greedy(
+    landscape: &dyn Landscape,
+    candidates: &Mat<f64>,
+    count: usize,
+    budget: &Budget,
+) -> (Mat<f64>, f64) {
     let embedded = landscape.embed(candidates.clone());
     let ridge = landscape.ridge();
     let column = |i| {
@@ -55,7 +60,7 @@ pub fn greedy(landscape: &dyn Landscape, candidates: &Mat<f64>, count: usize) ->
     let mut square = 0.0;
     let proceed = |rank: usize, &remainder: &f64| {
         square = if rank == count { remainder - ridge } else { 0.0 };
-        rank < count && remainder > 1e-15
+        rank < count && remainder > 1e-15 && !budget.is_over()
     };
     let factor = Pivoted::new(diagonal, column, proceed);
     (select(candidates, &factor.pivots), square.max(0.0).sqrt())
@@ -78,7 +83,7 @@ fn candidates(resolution: &Resolution, count: usize, seed: u64) -> Mat<f64> {
 pub fn exhausting_design(problem: &Problem, count: usize, budget: &Budget) -> Option<Mat<f64>> {
     let kernel = problem.unit_kernel(BINARY64).filter(|kernel| kernel.fill_error() < 1e-10)?;
     let candidates = candidates(&Resolution::new(&*kernel, count), count, budget.seed());
-    let (design, error) = greedy(&kernel, &candidates, count);
+    let (design, error) = greedy(&kernel, &candidates, count, budget);
     (error < 1e-6).then_some(design)
 }
 
@@ -105,11 +110,11 @@ impl Survey {
             _ => Box::new(Conditioned::new(landscape, given, ridge, budget)),
         };
         let (mut landscape, mut exponent) = (conditioned(Box::new(kernel.clone())), 0);
-        let (mut design, mut error) = greedy(&*landscape, &candidates, count);
+        let (mut design, mut error) = greedy(&*landscape, &candidates, count, budget);
         if error * error < 2e5 * kernel.fill_error().max(1e-15) && ridge == 0.0 {
             let surrogate = stand_in(problem, &*kernel, &resolution, total, budget)?;
             (exponent, landscape) = (surrogate.exponent, conditioned(Box::new(surrogate)));
-            (design, error) = greedy(&*landscape, &candidates, count);
+            (design, error) = greedy(&*landscape, &candidates, count, budget);
         }
         (error > 0.0).then_some(Survey {
             kernel,

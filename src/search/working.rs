@@ -1,5 +1,7 @@
 //! How to bound the error of one design in the sup norm: the precision, and the weights for its noise.
 
+use std::sync::Arc;
+
 use faer::Mat;
 
 use super::Budget;
@@ -7,9 +9,10 @@ use super::grid::scatter;
 use super::local::MOST_EVALUATIONS;
 use super::peaks::{highest_points, lowest_place};
 use super::survey::wide_cost;
+use crate::kernel::UnitKernel;
 use crate::number::{BINARY64, Ball64};
 use crate::problem::{Design, Noise, Problem};
-use crate::rules::cover::{Partition, Refinement};
+use crate::rules::cover::{FixedWeights, Partition, Refinement};
 use crate::rules::{DesignCover, MOST_BITS, PowerFunction, Smoothing, UnitNoise};
 
 /// The steps toward sparse weights at each point, for bounded noise.
@@ -116,11 +119,20 @@ impl<'a> Working<'a> {
         let (Working { design, budget, bits, unit, smoothing, .. }, each) = (self, self.cost());
         let (k, passes) = (design.len() as f64, 1.0 + f64::from(smoothing.steps) / 10.0);
         // The tolerance, and about the nanoseconds for all points, on one core.
-        let (tolerance, all) = if bits == BINARY64 {
-            (0.01, 3e8 * (k / 100.0).max(1.0) * passes)
-        } else {
-            (0.04, 1.5e10)
+        let plain = 3e8 * (k / 100.0).max(1.0) * passes;
+        // A product of rough kernels has a kink on three planes through each sample.
+        let has_many_kinks = |kernel: Arc<dyn UnitKernel>| {
+            kernel.factors().is_some_and(|factors| factors.len() == 3)
+                && FixedWeights::suits(&*kernel)
         };
+        let (tolerance, all) =
+            if bits == BINARY64 && self.problem.unit_kernel(bits).is_some_and(has_many_kinks) {
+                (0.06, plain * 4.0)
+            } else if bits == BINARY64 {
+                (0.01, plain)
+            } else {
+                (0.04, 1.5e10)
+            };
         let evaluations = ((all * budget.effort() / each) as usize).min(MOST_EVALUATIONS);
         let refinement =
             Refinement { tolerance: tolerance / budget.effort().sqrt(), goal, evaluations };

@@ -28,6 +28,14 @@ fn may_beat_the_lattice(request: &Request, count: f64) -> bool {
         || boundary_matters(request, count, price)
 }
 
+/// With this many coordinates the search cannot afford to move its points, and P-greedy loses to grids.
+fn may_beat_any_grid(request: &Request, count: f64) -> bool {
+    count * request.problem.dimension() as f64 <= 1400.0 * request.budget.effort().cbrt()
+        || !rests_on(request.best, |step| {
+            matches!(step, Step::LatticeCover(_) | Step::SparseGrid(_))
+        })
+}
+
 fn may_beat_the_spectral_tail(request: &Request, count: f64) -> bool {
     let has_tail = || request.derive(SpectralTail { count: 1.into() }, Vec::new()).is_some();
     boundary_matters(request, count, 3e-4) || !has_tail()
@@ -60,6 +68,7 @@ pub(super) fn design(request: &Request) -> Vec<Fact> {
             .e2(Side::Upper)
             .filter(|_| problem.noise().is_exact())
             .filter(|count| may_beat_the_lattice(request, count.to_f64()))
+            .filter(|count| may_beat_any_grid(request, count.to_f64()))
             .filter(|count| may_beat_the_products(request, count.to_f64(), 2.0))
             .and_then(|count| bound_design(problem, count.to_usize()?, goal, budget)),
     };
