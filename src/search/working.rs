@@ -127,7 +127,7 @@ impl<'a> Working<'a> {
         };
         let (tolerance, all) =
             if bits == BINARY64 && self.problem.unit_kernel(bits).is_some_and(has_many_kinks) {
-                (0.06, plain * 4.0)
+                ((k * 6e-4).clamp(0.01, 0.06), plain * 4.0)
             } else if bits == BINARY64 {
                 (0.01, plain)
             } else {

@@ -132,7 +132,8 @@ proptest! {
     /// The composite of Theorem 3, on a good design, with greedy neurons after a smaller good design.
     #[test]
     fn theorem_4_and_the_root_bound_hold_for_the_composite(case in cases(2), fixed in 1..4usize, added in 0..4usize) {
-        let (neurons, samples) = (fixed + added, 10);
+        // More samples on a line would leave errors that this test's own arithmetic cannot resolve.
+        let (neurons, samples) = (fixed + added, 2 + 4 * case.axes.len());
         let (([e2_lower, e2], design), ([_, start_error], start)) = (optimised(&case, samples), optimised(&case, fixed));
         let (design, start) = (design.unwrap(), start.unwrap_or_else(|| case.points(fixed, 9)));
         let e1 = start_error / ((added + 1) as f64).sqrt();
