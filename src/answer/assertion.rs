@@ -66,7 +66,10 @@ fn decide_by<E>(
     difference: &Combination,
     combine: impl Fn(&Combination) -> Result<Combined, E>,
 ) -> Result<Decision, E> {
-    let is_general = |side: &Combined| side.valid_for().iter().all(Condition::is_idle);
+    // A count from 0 goes without saying only where it plainly is one: a rule may have used another.
+    let always_holds =
+        |c: &Condition| c.is_idle() && super::arithmetic::is_not_negative(&c.subject);
+    let is_general = |side: &Combined| side.valid_for().iter().all(always_holds);
     let (left, right) = (combine(&claim.left)?, combine(&claim.right)?);
     // A term cancels between the sides only if it is finite and defined.
     let (is_general, difference) = if left.interval.is_bounded() && right.interval.is_bounded() {

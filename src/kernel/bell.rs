@@ -180,13 +180,14 @@ impl Bell {
             let variance = (u.ln() * nu - &u - &log_gamma).exp() * &step * &self.variance;
             Bell { variance, nu: None, scales: self.scales.iter().map(|s| s * &stretch).collect() }
         };
-        // Wider terms are left out. Their share of the transform is largest at ω = 0.
+        // Wider terms are left out. From u = ν + d/2 on, their share of the transform is largest at ω = 0.
         let wide_share = |j: i32| {
             let u = node(j).with_bits(64);
             let ratio = (&power * &step - &u * step.exp_m1()).exp();
             geometric((u.ln() * &power - &u - power.ln_gamma()).exp() * &step, ratio)
         };
-        let first = (1..200).find(|&j| wide_share(j).is_below(&aim))?;
+        let first =
+            (1..200).find(|&j| power.is_at_most(&node(j)) && wide_share(j).is_below(&aim))?;
         let error = aliasing(rate) + wide_share(first);
         let mut terms = Vec::new();
         for j in (i32::MIN..first).rev().take(MOST_TERMS) {

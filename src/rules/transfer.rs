@@ -41,6 +41,7 @@ impl Rule for Transfer {
         let radii = (problem.radius_formula(), origin.radius_formula());
         if radii.0 != radii.1 && !matches!(quantity, Quantity::LocalE1 { .. }) {
             require(is_noiseless, "exact samples, to change the radius")?;
+            require(origin.radius().is_some(), "a premise with a known radius")?;
             let (new, old) = radii.0.zip(radii.1).ok_or(Refusal("a radius"))?;
             factor = factor * new / old;
         }

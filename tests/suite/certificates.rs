@@ -353,3 +353,14 @@ fn an_edited_model_is_rejected() {
         assert!(run.code == 1 && run.stderr.contains(cause), "{pointer}: {run:?}");
     }
 }
+
+#[test]
+fn a_formula_does_not_outlive_the_range_of_its_symbols() {
+    for forgery in [
+        include_str!("forgeries/negative-radius.json"),
+        include_str!("forgeries/negative-count.json"),
+        include_str!("forgeries/fractional-count.json"),
+    ] {
+        assert!(check(&serde_json::from_str(forgery).unwrap()).is_err(), "{forgery}");
+    }
+}
