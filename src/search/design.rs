@@ -8,7 +8,8 @@ use rayon::prelude::*;
 
 use super::Budget;
 use super::descent::move_points;
-use super::grid::{line, product_grid, scatter_from, select};
+use super::grid::{crowd, line, product_grid, scatter_from, select};
+use super::local::{SMOOTH, derivatives};
 use super::soft_maximum::Trial;
 use super::survey::Survey;
 
@@ -50,7 +51,10 @@ impl<'a> Search<'a> {
         // About the seconds that all stages take on one core. A small search goes on for longer on a
         // line, and elsewhere starts several times, since it has many local optima.
         let seconds = coarse * k * (all + 80.0) * 1.5e-8;
-        let spare = (0.15 * budget.effort() / seconds).clamp(1.0, 5.0);
+        // So does a larger one for a very smooth kernel, whose local optima lie further apart.
+        let is_smooth = survey.exponent == 0 && axes > 1 && derivatives(&*survey.kernel) == SMOOTH;
+        let smooth = if is_smooth { (0.9 * budget.effort() / seconds).min(3.0) } else { 1.0 };
+        let spare = (0.15 * budget.effort() / seconds).max(smooth).clamp(1.0, 5.0);
         let (starts, longer) = if axes == 1 { (1, spare.min(3.0)) } else { (spare as usize, 1.0) };
         let pace = longer.min(2.5 / seconds) * budget.effort();
         Search {
@@ -82,12 +86,19 @@ impl<'a> Search<'a> {
         move_points(points, gaps, evaluations.ceil() as usize, self.budget, objective);
     }
 
-    /// P-greedy first, and then scattered points. On a line, the best of P-greedy and some even designs.
+    /// P-greedy, then in turn that shaken, and scattered points. On a line, the best of P-greedy and some even designs.
     fn start(&self, index: usize) -> Mat<f64> {
         let greedy = &self.survey.greedy;
         if index > 0 {
             let offset = (self.budget.seed() % 1000 + index as u64) * 1009;
-            return scatter_from(offset, greedy.nrows(), greedy.ncols());
+            let scattered = scatter_from(offset, greedy.nrows(), greedy.ncols());
+            return Mat::from_fn(greedy.nrows(), greedy.ncols(), |i, axis| {
+                let shift = (scattered[(i, axis)] - 0.5) / self.survey.resolution.count(axis);
+                match index % 2 {
+                    0 => crowd(scattered[(i, axis)], 0.4),
+                    _ => (greedy[(i, axis)] + shift).abs().min(2.0 - greedy[(i, axis)] - shift),
+                }
+            });
         }
         if greedy.ncols() > 1 {
             return greedy.clone();
