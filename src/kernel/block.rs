@@ -28,7 +28,7 @@ impl dyn UnitKernel + '_ {
         out
     }
 
-    /// As [`matrix`](Self::matrix) for one set of points, with entry (i, i) passed through `diagonal`.
+    /// As `matrix` for one set of points, with entry (i, i) passed through `diagonal`.
     pub fn triangle(
         &self,
         x: MatRef<f64>,
