@@ -48,7 +48,9 @@ impl Curve {
         let ratio: f64 = if side == Side::Lower { 1.2 } else { 1.9 };
         let start = || (few, cheap(few).max(self.goal) + ratio.ln());
         let (count, error) = points.first().copied().unwrap_or_else(start);
-        let apart = points.iter().find(|other| (other.0 - count).abs() > 0.1 * count);
+        // A probe beyond the goal gives the safer slope: two on one side may lie on a plateau.
+        let apart = points.iter().filter(|other| (other.0 - count).abs() > 0.1 * count);
+        let apart = apart.min_by_key(|other| (other.1 > self.goal) == (error > self.goal));
         let further = (count * 1.25 + 1.0).ceil();
         let slope = apart
             .and_then(|other| self.slope((count, error), *other))

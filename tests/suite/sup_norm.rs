@@ -2,12 +2,15 @@
 
 use nalgebra::DMatrix;
 use rbf_bounds::answer::Engine;
+use rbf_bounds::expr::Real;
 use rbf_bounds::kernel::Kernel;
 use rbf_bounds::network::Solver;
-use rbf_bounds::problem::{Design, Domain, Norm, Problem, Quantity};
+use rbf_bounds::problem::{Design, Domain, Norm, Problem, Quantity, Tolerance};
 use rbf_bounds::rules::neurons::{Alternation, EmptyCells, Line, Oscillation, Rank, Spacing};
 use rbf_bounds::rules::{DisjointBumps, Fact, Holes, SpectralTail, Step};
-use rbf_bounds::search::{Budget, bound_design, bound_points, bound_width, marching};
+use rbf_bounds::search::{
+    Budget, bound_design, bound_points, bound_width, extended_design, marching,
+};
 use rug::{Float, Rational};
 
 use crate::program::run_spec;
@@ -189,6 +192,19 @@ fn results(statements: &str) -> (i32, Vec<serde_json::Value>) {
 
 fn end(result: &serde_json::Value, side: &str) -> Float {
     Float::with_val(64, Float::parse(result[side].as_str().unwrap()).unwrap())
+}
+
+/// The holes of a good design are equally deep, so the first new points gain little.
+#[test]
+fn a_search_for_a_count_gets_past_a_plateau() {
+    let problem = on_cube(2, Kernel::matern(1.5, [0.43, 0.48]).unwrap());
+    let (mut engine, budget) = (Engine::new(&problem), Budget::default());
+    let given = engine.bracket(Quantity::e2(37)).unwrap().design().unwrap();
+    let longer = extended_design(&problem, &given, 26, &budget).unwrap();
+    let reached = value(&bound_points(&problem, &longer, None, &budget).unwrap());
+    let error = Tolerance::Known(Real::from_f64(1.02 * reached).unwrap());
+    let more = engine.bracket(Quantity::K { error, given: Some(given) }).unwrap();
+    assert!(more.interval().to_f64()[1] <= 30.0, "{:?}", more.upper);
 }
 
 #[test]
