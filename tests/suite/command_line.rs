@@ -14,9 +14,9 @@ use rbf_bounds::report::Results;
 use rug::Rational;
 use serde_json::{Value, json};
 
+use crate::common::BROWNIAN;
 use crate::program::{Folder, run_spec};
 
-const BROWNIAN: &str = "domain [0, 1]\nkernel brownian\nradius 1\n";
 /// Far more work than a test could wait for.
 const ENDLESS: &str = "domain [0, 1]^3\nkernel matern(5/2, 0.3)\nradius 1\ne2(200..400)";
 

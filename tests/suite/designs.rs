@@ -1,12 +1,11 @@
 //! The user's own points, and the command that chooses more.
 
-use std::fs;
-
 use nalgebra::DMatrix;
 use rbf_bounds::answer::Engine;
 use rbf_bounds::problem::{Design, Quantity, Samples};
 
 use crate::answers::spec;
+use crate::common::end;
 use crate::noise::{MATERN, error_of, matern, random_points};
 use crate::program::{Folder, Run};
 
@@ -19,11 +18,11 @@ fn largest_power(points: &DMatrix<f64>) -> f64 {
 }
 
 fn number(run: &Run, result: usize, key: &str) -> f64 {
-    run.json()["results"][result][key].as_str().unwrap().parse().unwrap()
+    end(&run.json()["results"][result], key)
 }
 
 fn rows(folder: &Folder, name: &str) -> Vec<String> {
-    fs::read_to_string(folder.path().join(name)).unwrap().lines().map(String::from).collect()
+    folder.read(name).lines().map(String::from).collect()
 }
 
 #[test]

@@ -9,6 +9,7 @@ use rbf_bounds::language::Spec;
 use rbf_bounds::network::Solver;
 use serde_json::Value;
 
+use crate::common::end;
 use crate::program::{Folder, Run};
 
 /// Fits the column `y`, with the spec's statements separated by `;`.
@@ -46,7 +47,7 @@ fn predict(folder: &Folder, points: &str) -> HashMap<String, f64> {
 }
 
 fn bound(run: &Run, name: &str) -> f64 {
-    run.json()["targets"]["y"][name].as_str().unwrap().parse().unwrap()
+    end(&run.json()["targets"]["y"], name)
 }
 
 fn assert_near(value: f64, expected: f64, relative: f64) {
@@ -236,7 +237,7 @@ fn a_row_outside_the_domain_leaves_the_other_bands_alone() {
 fn an_edited_model_gives_no_band_that_it_cannot_keep() {
     let edited = |spec: &str, from: &str, to: &str| {
         let (folder, _) = fit(spec, "x,y\n0,1\n1,2\n", &[]);
-        let model = fs::read_to_string(folder.path().join("model.json")).unwrap();
+        let model = folder.read("model.json");
         assert!(model.contains(from), "{model}");
         folder.write("edited.json", model.replace(from, to));
         folder.run(&["predict", "edited.json", "data.csv"])
@@ -358,8 +359,8 @@ fn bad_input_is_named_and_nothing_is_lost() {
     );
     folder.write("out.csv", "earlier").write("points.csv", "x\n0.5\nabc\n");
     refuses(folder.run(&["predict", "model.json", "points.csv", "-o", "out.csv"]), "line 3");
-    assert_eq!(fs::read_to_string(folder.path().join("out.csv")).unwrap(), "earlier");
-    let model = fs::read_to_string(folder.path().join("model.json")).unwrap();
+    assert_eq!(folder.read("out.csv"), "earlier");
+    let model = folder.read("model.json");
     let edits = [
         (model.replace("\"format\":1", "\"format\":2"), "format is 2"),
         (model[..model.len() / 2].to_owned(), "EOF"),

@@ -13,6 +13,7 @@ use rbf_bounds::rules::{Fact, Step};
 use serde_json::Value;
 
 use crate::answers::{answers, spec};
+use crate::common::end;
 use crate::program::run_spec;
 
 fn bracket(text: &str) -> Bracket {
@@ -30,10 +31,6 @@ fn ends(text: &str) -> [f64; 2] {
 fn result(text: &str) -> Value {
     run_spec(format!("digits 9\n{}", text.replace(';', "\n")), &["--json"]).json()["results"][0]
         .take()
-}
-
-fn end(result: &Value, side: &str) -> f64 {
-    result[side].as_str().unwrap().parse().unwrap()
 }
 
 fn numbers(list: &Value) -> Vec<f64> {

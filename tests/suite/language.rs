@@ -8,9 +8,8 @@ use rbf_bounds::language::{Spec, parse_expression};
 use rbf_bounds::problem::{Domain, Noise, Norm, Problem, Quantity, Query, Samples};
 use rug::Rational;
 
+use crate::common::BROWNIAN;
 use crate::program::Folder;
-
-const BROWNIAN: &str = "domain [0, 1]\nkernel brownian\nradius 1\n";
 
 fn asking(lines: &str) -> String {
     format!("{BROWNIAN}{lines}")

@@ -7,6 +7,7 @@ mod certificates;
 mod choosing;
 mod closed_forms;
 mod command_line;
+mod common;
 mod designs;
 mod empirical;
 mod fitting;

@@ -6,28 +6,15 @@ use nalgebra::DMatrix;
 use proptest::prelude::*;
 use rand::RngExt;
 use rbf_bounds::kernel::Kernel;
-use rbf_bounds::problem::{Design, Domain, Noise, Norm, Problem, Quantity};
-use rbf_bounds::rules::{
-    AxisMeasure, Fact, NestedPoints, ProductTail, SparseGrid, Step, TensorGrid,
-};
+use rbf_bounds::problem::{Design, Noise, Norm, Quantity};
+use rbf_bounds::rules::{AxisMeasure, NestedPoints, ProductTail, SparseGrid, TensorGrid};
 use rbf_bounds::search::{
     Budget, bound_points, bound_product_width, bound_sparse_grid, bound_star, bound_tensor_grid,
 };
 use rug::Integer;
 
+use crate::common::{derive, design_of, on_cube};
 use crate::random_problem::{Case, Family, cases, seeded, value};
-
-fn on_cube(dimension: usize, kernel: Kernel) -> Problem {
-    Problem::new(Domain::unit_cube(dimension).unwrap(), kernel).unwrap().with_radius(1).unwrap()
-}
-
-fn derive(problem: &Problem, step: impl Into<Step>) -> Option<Fact> {
-    Fact::derive(problem, step, Vec::new(), &Budget::default()).ok()
-}
-
-fn design_of(fact: &Fact) -> Design {
-    Design::new(fact.problem().domain(), fact.points().unwrap().flatten().collect()).unwrap()
-}
 
 fn is_product(case: &Case) -> bool {
     use Family::*;

@@ -8,31 +8,28 @@ use rbf_bounds::kernel::Kernel;
 use rbf_bounds::network::{Data, Fit, Size, Validation};
 use rbf_bounds::problem::{Domain, Problem};
 
+use crate::common::BROWNIAN;
 use crate::program::Folder;
 
-const LINE: &str = "domain [0, 1]\nkernel brownian\nradius 1\n";
 const SWEEP: &str = "sweep --task robot --samples 10,20,40,80 --hidden 2,3,5,8 --repeats 2 \
                      --epochs 5 --test-samples 50 -o runs.csv";
-
-fn words(command: &str) -> Vec<&str> {
-    command.split_whitespace().collect()
-}
 
 fn with_spec(queries: &str) -> Folder {
     let folder = Folder::new();
     let row = |i: u8| format!("{},{}\n", f64::from(i) / 10.0, (f64::from(i) / 20.0).sin());
     let rows: String = (1..10).map(row).collect();
-    folder.write("spec.rbf", format!("{LINE}{queries}")).write("data.csv", format!("x,y\n{rows}"));
+    folder
+        .write("spec.rbf", format!("{BROWNIAN}{queries}"))
+        .write("data.csv", format!("x,y\n{rows}"));
     folder
 }
 
 /// The plot and the report of a command, which must print the same with them as without.
 fn pictures(folder: &Folder, command: &str) -> [String; 2] {
-    let plain = folder.run(&words(command));
-    let drawn = folder.run(&words(&format!("{command} --plot p.svg --report r.html")));
+    let plain = folder.run_line(command);
+    let drawn = folder.run_line(&format!("{command} --plot p.svg --report r.html"));
     assert_eq!((drawn.code, &drawn.stdout), (0, &plain.stdout), "{drawn:?}");
-    let files =
-        ["p.svg", "r.html"].map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
+    let files = ["p.svg", "r.html"].map(|name| folder.read(name));
     for file in &files {
         assert!(
             ["NaN", "<script", "href", "src="].iter().all(|word| !file.contains(word)),
@@ -113,7 +110,7 @@ fn a_held_out_row_is_predicted_by_the_others() {
 #[test]
 fn names_stay_text() {
     let folder = with_spec("");
-    let data = fs::read_to_string(folder.path().join("data.csv")).unwrap();
+    let data = folder.read("data.csv");
     folder.write("data.csv", data.replace("x,y", "</svg>&\u{1}b,<script>"));
     for file in pictures(&folder, "fit data.csv --target <script> --spec spec.rbf") {
         assert!(file.contains("&lt;script&gt; against &lt;/svg&gt;&amp;\u{fffd}b"), "{file}");
@@ -142,7 +139,7 @@ fn a_picture_replaces_no_other_file() {
         ("spec.rbf --plot none/a.svg", "folder"),
         ("spec.rbf --plot -", "need a file"),
     ] {
-        let run = folder.run(&words(command));
+        let run = folder.run_line(command);
         assert!(run.code == 2 && run.stdout.is_empty() && run.stderr.contains(cause), "{run:?}");
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
@@ -154,7 +151,7 @@ fn every_table_comes_as_csv_and_as_latex() {
     let design = "design spec.rbf --points 2 -o points.csv";
     for command in ["spec.rbf", design, "fit data.csv --target y", SWEEP, "size runs.csv"] {
         let [csv, latex] = ["csv", "latex"]
-            .map(|format| folder.run(&words(&format!("{command} --format {format}"))).stdout);
+            .map(|format| folder.run_line(&format!("{command} --format {format}")).stdout);
         let rows: Result<Vec<_>, _> = csv::Reader::from_reader(csv.as_bytes()).records().collect();
         assert!(rows.unwrap()[0].len() > 1, "{command}");
         assert!(

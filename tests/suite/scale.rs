@@ -5,24 +5,13 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rbf_bounds::approx::Budget;
 use rbf_bounds::problem::{Design, Problem};
-use rbf_bounds::rules::{Fact, Gauge, LatticeCover, Step, Value};
+use rbf_bounds::rules::{Fact, Gauge, LatticeCover, Step};
 use rbf_bounds::search::{bound_lattice, bound_pieces, bound_points, bound_scale_free};
 use rug::Integer;
 
 use crate::answers::{answers, bracket, printed, spec};
-
-fn value(fact: &Fact) -> f64 {
-    let Value::Number(value) = fact.value() else { panic!("no number: {fact:?}") };
-    value.to_f64()
-}
-
-fn listed(fact: &Fact) -> Design {
-    let points = fact.points().unwrap();
-    let count = points.remaining();
-    let design = Design::new(fact.problem().domain(), points.flatten().collect()).unwrap();
-    assert_eq!(count, design.len() as u64);
-    design
-}
+use crate::common::design_of;
+use crate::random_problem::value;
 
 /// The covariance that the samples leave at some points of the unit cube, by a dense float solve.
 fn conditioned(problem: &Problem, design: &Design, probes: &faer::Mat<f64>) -> DMatrix<f64> {
@@ -59,8 +48,8 @@ fn a_lattice_is_bounded_tightly_as_it_is_printed() {
         let (problem, count) = (spec(text).0, Integer::from(count));
         let by_kernel = bound_lattice(&problem, &count, None, &budget).unwrap();
         let by_law = bound_scale_free(&problem, &count, &budget).unwrap();
-        let design = listed(&by_kernel);
-        assert_eq!(design, listed(&by_law));
+        let design = design_of(&by_kernel);
+        assert_eq!(design, design_of(&by_law));
         let seen = sampled_error(&problem, &design);
         let ratios = [&by_kernel, &by_law].map(|fact| value(fact) / seen);
         assert!(
@@ -87,7 +76,7 @@ fn a_power_law_lies_above_each_family() {
     ] {
         let problem = spec(&format!("kernel {kernel}")).0;
         let fact = bound_scale_free(&problem, &120.into(), &Budget::default()).unwrap();
-        let ratio = value(&fact) / sampled_error(&problem, &listed(&fact));
+        let ratio = value(&fact) / sampled_error(&problem, &design_of(&fact));
         assert!((1.0..slack).contains(&ratio), "{kernel}: {ratio}");
     }
 }
@@ -164,7 +153,7 @@ fn piecewise_polynomials_bound_their_own_points() {
     ] {
         let problem = spec(text).0;
         let fact = bound_pieces(&problem, &count.into(), &Budget::default()).unwrap();
-        let design = listed(&fact);
+        let design = design_of(&fact);
         let ratio = value(&fact) / sampled_error(&problem, &design);
         assert!(design.len() <= count && (1.0..slack).contains(&ratio), "{text}: {ratio}");
     }
@@ -185,7 +174,7 @@ fn piecewise_polynomials_have_the_right_order_in_l2() {
         let middle =
             |i: usize, axis| ((i / side.pow(axis as u32) % side) as f64 + 0.5) / side as f64;
         let probes = faer::Mat::from_fn(side.pow(axes as u32), axes, middle);
-        let left = conditioned(&problem, &listed(&fact), &probes) / probes.nrows() as f64;
+        let left = conditioned(&problem, &design_of(&fact), &probes) / probes.nrows() as f64;
         // The power method gives the largest eigenvalue from below.
         let start = nalgebra::DVector::repeat(left.nrows(), 1.0);
         let vector = (0..60).fold(start, |vector, _| (&left * vector).normalize());

@@ -1,18 +1,8 @@
 //! The commands `sweep` and `size`.
 
-use std::fs;
-
 use crate::program::Folder;
 
 const SWEEP: &str = "sweep --task robot --samples 30..90:30 --hidden 2,4,6 --repeats 2 --epochs 40 --test-samples 200";
-
-fn run(folder: &Folder, line: &str) -> crate::program::Run {
-    folder.run(&line.split(' ').collect::<Vec<_>>())
-}
-
-fn read(folder: &Folder, name: &str) -> String {
-    fs::read_to_string(folder.path().join(name)).unwrap()
-}
 
 /// The rows without their times.
 fn rows(csv: &str) -> Vec<String> {
@@ -31,22 +21,24 @@ fn planted(header: &str, floor: f64) -> String {
 #[test]
 fn shards_threads_and_streams_give_the_rows_of_one_run() {
     let folder = Folder::new();
-    assert_eq!(run(&folder, &format!("{SWEEP} -o all.csv")).code, 0);
-    let all = read(&folder, "all.csv");
+    assert_eq!(folder.run_line(&format!("{SWEEP} -o all.csv")).code, 0);
+    let all = folder.read("all.csv");
     assert!(all.starts_with("samples,hidden,repeat,train_error,test_error,seconds\n30,2,1,"));
     assert_eq!(rows(&all).len(), 18);
-    assert_eq!(rows(&run(&folder, &format!("{SWEEP} --threads 3")).stdout), rows(&all));
-    assert_ne!(rows(&run(&folder, &format!("{SWEEP} --seed 1")).stdout), rows(&all));
+    assert_eq!(rows(&folder.run_line(&format!("{SWEEP} --threads 3")).stdout), rows(&all));
+    assert_ne!(rows(&folder.run_line(&format!("{SWEEP} --seed 1")).stdout), rows(&all));
 
     let shards = [1, 2, 3, 4]
-        .map(|index| run(&folder, &format!("{SWEEP} --threads 1 --shard {index}/4")).stdout);
+        .map(|index| folder.run_line(&format!("{SWEEP} --threads 1 --shard {index}/4")).stdout);
     let mut joined: Vec<String> = shards.iter().flat_map(|shard| rows(shard)).collect();
     joined.sort();
     assert_eq!(joined, rows(&all));
     folder.write("joined.csv", shards.concat());
-    let whole = run(&folder, "size all.csv --error 30 --json").json();
+    let whole = folder.run_line("size all.csv --error 30 --json").json();
     assert_eq!(
-        run(&folder, "size joined.csv joined.csv --error 30 --json --inputs 5 --outputs 3").json(),
+        folder
+            .run_line("size joined.csv joined.csv --error 30 --json --inputs 5 --outputs 3")
+            .json(),
         whole
     );
     assert_eq!(whole["weights"], 9 * whole["hidden"].as_u64().unwrap());
@@ -55,32 +47,32 @@ fn shards_threads_and_streams_give_the_rows_of_one_run() {
 #[test]
 fn an_interrupted_sweep_keeps_its_finished_rows() {
     let folder = Folder::new();
-    run(&folder, &format!("{SWEEP} -o all.csv"));
-    let all = read(&folder, "all.csv");
+    folder.run_line(&format!("{SWEEP} -o all.csv"));
+    let all = folder.read("all.csv");
     let finished: String = all.split_inclusive('\n').take(8).collect();
     for name in ["all.csv", "moved.csv"] {
         folder.write(name, &all[..finished.len() + 12]);
-        let resumed = run(&folder, &format!("{SWEEP} -o {name}"));
+        let resumed = folder.run_line(&format!("{SWEEP} -o {name}"));
         assert!(resumed.stderr.contains("7 of 18 runs are done"), "{resumed:?}");
-        assert!(read(&folder, name).starts_with(&finished));
-        assert_eq!(rows(&read(&folder, name)), rows(&all));
+        assert!(folder.read(name).starts_with(&finished));
+        assert_eq!(rows(&folder.read(name)), rows(&all));
     }
 }
 
 #[test]
 fn a_sweep_never_writes_over_other_work() {
     let folder = Folder::new();
-    run(&folder, &format!("{SWEEP} -o runs.csv"));
-    folder.write("moved.csv", read(&folder, "runs.csv")).write("notes.csv", "x,y\n1,2\n");
+    folder.run_line(&format!("{SWEEP} -o runs.csv"));
+    folder.write("moved.csv", folder.read("runs.csv")).write("notes.csv", "x,y\n1,2\n");
     for (name, cause) in [
         ("runs.csv", "--seed 0"),
         ("moved.csv", "other data or options"),
         ("notes.csv", "not a sweep's"),
     ] {
-        let before = read(&folder, name);
-        let refused = run(&folder, &format!("{SWEEP} --seed 1 -o {name}"));
+        let before = folder.read(name);
+        let refused = folder.run_line(&format!("{SWEEP} --seed 1 -o {name}"));
         assert!(refused.code == 2 && refused.stderr.contains(cause), "{refused:?}");
-        assert_eq!(read(&folder, name), before);
+        assert_eq!(folder.read(name), before);
     }
 }
 
@@ -93,8 +85,7 @@ fn a_table_is_swept_in_its_own_units() {
             "data.csv",
             format!("note,x,Y\nb,0,NA\n{}", (0..100).map(row).collect::<String>()),
         );
-        let swept = run(
-            &folder,
+        let swept = folder.run_line(
             "sweep data.csv --target y --samples 60 --hidden 4 --repeats 1 --epochs 500 --json",
         );
         assert!(
@@ -105,7 +96,7 @@ fn a_table_is_swept_in_its_own_units() {
     });
     assert!(errors[0] < 1e-3);
     assert_eq!(errors[1], errors[0] * 1024.0 * 1024.0);
-    let refused = run(&folder, "sweep data.csv --target y --samples 90");
+    let refused = folder.run_line("sweep data.csv --target y --samples 90");
     assert!(refused.code == 2 && refused.stderr.contains("80 rows are left"), "{refused:?}");
 }
 
@@ -114,17 +105,17 @@ fn size_reads_anyones_columns_and_any_cost() {
     let folder = Folder::new();
     folder.write("mine.csv", planted("Tokens,width,loss", 0.0));
     let line = "size mine.csv --columns tokens,width,loss --error 0.0313 --cost samples+200*hidden";
-    let found = run(&folder, &format!("{line} --json")).json();
+    let found = folder.run_line(&format!("{line} --json")).json();
     assert_eq!(found["orders"], serde_json::json!([2]));
     assert!((found["coefficients"]["gamma_11"].as_f64().unwrap() - 60.0).abs() < 1e-6);
     let [n, h] = ["samples", "hidden"].map(|key| found[key].as_f64().unwrap());
     assert!(900.0 / (n * n) + 60.0 / (n * h) + 4.0 / (h * h) <= 0.0313);
     assert_eq!(found["cost"].as_f64(), Some(n + 200.0 * h));
-    assert!(run(&folder, line).stdout.starts_with("Estimates, not proofs"));
+    assert!(folder.run_line(line).stdout.starts_with("Estimates, not proofs"));
     assert!(
-        run(&folder, &format!("{line} --format csv")).stdout.contains(&format!("\nhidden,{h},"))
+        folder.run_line(&format!("{line} --format csv")).stdout.contains(&format!("\nhidden,{h},"))
     );
-    assert!(run(&folder, &format!("{line} --format latex")).stdout.contains("gamma 11 & 60 &"));
+    assert!(folder.run_line(&format!("{line} --format latex")).stdout.contains("gamma 11 & 60 &"));
 }
 
 #[test]
@@ -132,19 +123,20 @@ fn size_promises_nothing_below_a_floor() {
     let folder = Folder::new();
     folder.write("runs.csv", planted("samples,hidden,test_error", 0.05));
     for model in ["amef", "power"] {
-        let refused = run(&folder, &format!("size runs.csv --error 0.02 --model {model}"));
+        let refused = folder.run_line(&format!("size runs.csv --error 0.02 --model {model}"));
         assert!(
             refused.code == 1 && refused.stdout.contains("the runs show a floor"),
             "{refused:?}"
         );
     }
-    assert!(run(&folder, "size runs.csv --error 0.02 --json").json().get("samples").is_none());
+    assert!(folder.run_line("size runs.csv --error 0.02 --json").json().get("samples").is_none());
     assert!(
-        run(&folder, "size runs.csv --error 0.02 --orders 1..2")
+        folder
+            .run_line("size runs.csv --error 0.02 --orders 1..2")
             .stderr
             .contains("leave out a floor")
     );
-    assert_eq!(run(&folder, "size runs.csv --error 0.06").code, 0);
+    assert_eq!(folder.run_line("size runs.csv --error 0.06").code, 0);
 }
 
 #[test]
@@ -158,8 +150,8 @@ fn size_doubts_a_floor_that_the_runs_undercut() {
         "runs.csv",
         format!("samples,hidden,test_error\n{}", (0..36).map(row).collect::<String>()),
     );
-    assert!(run(&folder, "size runs.csv").stderr.contains("--model power suits"));
-    assert_eq!(run(&folder, "size runs.csv --model power --error 1.1").code, 0);
+    assert!(folder.run_line("size runs.csv").stderr.contains("--model power suits"));
+    assert_eq!(folder.run_line("size runs.csv --model power --error 1.1").code, 0);
 }
 
 #[test]
@@ -183,7 +175,7 @@ fn bad_requests_name_their_cause() {
         ("sweep --task robot --repeats 99999999999", "1000000 runs"),
         ("sweep --task robot --samples 1..99999999999", "limit of 10000"),
     ] {
-        let refused = run(&folder, line);
+        let refused = folder.run_line(line);
         assert!(refused.code == 2 && refused.stderr.contains(cause), "{line}: {refused:?}");
     }
 }

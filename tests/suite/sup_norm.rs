@@ -7,21 +7,18 @@ use rbf_bounds::kernel::Kernel;
 use rbf_bounds::network::Solver;
 use rbf_bounds::problem::{Design, Domain, Norm, Problem, Quantity, Tolerance};
 use rbf_bounds::rules::neurons::{Alternation, EmptyCells, Line, Oscillation, Rank, Spacing};
-use rbf_bounds::rules::{DisjointBumps, Fact, Holes, SpectralTail, Step};
+use rbf_bounds::rules::{DisjointBumps, Holes, SpectralTail, Step};
 use rbf_bounds::search::{
     Budget, bound_design, bound_points, bound_width, extended_design, marching,
 };
 use rug::{Float, Rational};
 
+use crate::common::{derive, on_cube};
 use crate::program::run_spec;
 use crate::random_problem::value;
 
-fn on_cube(dimension: usize, kernel: Kernel) -> Problem {
-    Problem::new(Domain::unit_cube(dimension).unwrap(), kernel).unwrap().with_radius(1).unwrap()
-}
-
-fn derive(problem: &Problem, step: impl Into<Step>) -> Option<f64> {
-    Fact::derive(problem, step, Vec::new(), &Budget::default()).ok().map(|fact| value(&fact))
+fn proved(problem: &Problem, step: impl Into<Step>) -> Option<f64> {
+    derive(problem, step).map(|fact| value(&fact))
 }
 
 /// The power function of gaussian(length = 1) on a line, by elimination in 2,000 bits.
@@ -87,7 +84,7 @@ fn brackets_are_within_two_and_agree_with_unproved_trials() {
 #[test]
 fn the_spectral_tail_has_the_integrals_value() {
     let tail = |dimension, kernel: Result<Kernel, _>, count: u32| {
-        derive(&on_cube(dimension, kernel.unwrap()), SpectralTail { count: count.into() })
+        proved(&on_cube(dimension, kernel.unwrap()), SpectralTail { count: count.into() })
             .unwrap()
             .powi(2)
     };
@@ -116,9 +113,9 @@ fn the_formulas_for_e1_stay_below_its_exact_values() {
         let cells = || EmptyCells { neurons: n.into(), cells: vec![(n + 1).into()] };
         let exact = (1.0 + f64::from(n) / (1.0 / f64::from(n)).tanh()).powf(-0.5);
         for (bound, exact) in [
-            (derive(&brownian, cells()), 1.0 / f64::from(2 * n + 1)),
-            (derive(&exponential, cells()), exact),
-            (derive(&exponential, Oscillation { neurons: n.into() }), exact),
+            (proved(&brownian, cells()), 1.0 / f64::from(2 * n + 1)),
+            (proved(&exponential, cells()), exact),
+            (proved(&exponential, Oscillation { neurons: n.into() }), exact),
         ] {
             assert!(
                 exact / 5.0 < bound.unwrap() && bound.unwrap() <= exact,
@@ -135,7 +132,7 @@ fn the_rank_bound_has_the_value_that_is_worked_out_by_hand() {
     // f is 1 at the middle of a 3 × 3 grid and 0 elsewhere on it; W has the row sum 1 + 1/a.
     let (a, b) = ((-0.78125f64).exp(), (-3.125f64).exp());
     let exact = (1.0 - 2.0 * a * a / (1.0 + b)) / (1.0 + 1.0 / a).powi(2);
-    assert!((derive(&problem, rank).unwrap() / exact - 1.0).abs() < 1e-10);
+    assert!((proved(&problem, rank).unwrap() / exact - 1.0).abs() < 1e-10);
 }
 
 #[test]
@@ -149,8 +146,8 @@ fn rules_refuse_witnesses_and_problems_outside_their_hypotheses() {
     else {
         panic!()
     };
-    assert_eq!(derive(&problem, cover.clone()), Some(value(&upper)));
-    assert_eq!(derive(&problem, tail.clone()), Some(value(&lower)));
+    assert_eq!(proved(&problem, cover.clone()), Some(value(&upper)));
+    assert_eq!(proved(&problem, tail.clone()), Some(value(&lower)));
 
     let mut missing_cell = cover.clone();
     missing_cell.partition.0.pop();
@@ -164,14 +161,14 @@ fn rules_refuse_witnesses_and_problems_outside_their_hypotheses() {
         bits: 53,
     };
     for refused in [
-        derive(&problem, missing_cell),
-        derive(&smaller.with_radius(1).unwrap(), cover.clone()),
-        derive(&problem, negative),
-        derive(&problem, outside),
-        derive(&problem.clone().with_norm(Norm::L2), tail.clone()),
-        derive(&on_cube(2, Kernel::Brownian), tail.clone()),
-        derive(&problem, on_a_line),
-        derive(&problem, EmptyCells { neurons: 3.into(), cells: vec![2.into(); 2] }),
+        proved(&problem, missing_cell),
+        proved(&smaller.with_radius(1).unwrap(), cover.clone()),
+        proved(&problem, negative),
+        proved(&problem, outside),
+        proved(&problem.clone().with_norm(Norm::L2), tail.clone()),
+        proved(&on_cube(2, Kernel::Brownian), tail.clone()),
+        proved(&problem, on_a_line),
+        proved(&problem, EmptyCells { neurons: 3.into(), cells: vec![2.into(); 2] }),
     ] {
         assert_eq!(refused, None);
     }
@@ -243,8 +240,8 @@ fn holes_and_marching_stay_just_below_the_exact_error_of_the_exponential_kernel(
         let problem = on_cube(1, Kernel::exponential(length).unwrap().scaled(3).unwrap());
         let [exact, _] =
             Engine::new(&problem).bracket(Quantity::e2(count)).unwrap().interval().to_f64();
-        let marched = derive(&problem, marching(&problem, &count.into()).unwrap()).unwrap();
-        let hole = derive(&problem, Holes { samples: count.into() }).unwrap();
+        let marched = proved(&problem, marching(&problem, &count.into()).unwrap()).unwrap();
+        let hole = proved(&problem, Holes { samples: count.into() }).unwrap();
         assert!(0.98 * exact < marched && marched <= exact * (1.0 + 1e-9), "{marched} for {exact}");
         assert!(0.7 * exact < hole && hole <= exact, "{hole} for {exact}");
     }
@@ -288,13 +285,13 @@ fn disjoint_bumps_stay_below_the_known_eigenvalues() {
         ] {
             let problem = on_cube(1, kernel).with_norm(Norm::L2);
             let bound =
-                derive(&problem, DisjointBumps { count: count.into(), cells: (count + 1).into() })
+                proved(&problem, DisjointBumps { count: count.into(), cells: (count + 1).into() })
                     .unwrap();
             assert!(bound <= exact && exact <= ratio * bound, "{count}: {bound} for {exact}");
         }
         let bumps = DisjointBumps { count: count.into(), cells: (2 * count).into() };
         let (bound, exact) =
-            (derive(&on_cube(1, Kernel::Bridge), bumps).unwrap(), 0.5 / (k + 1.0).sqrt());
+            (proved(&on_cube(1, Kernel::Bridge), bumps).unwrap(), 0.5 / (k + 1.0).sqrt());
         assert!(bound <= exact && exact <= 3.2 * bound, "{count}: {bound} for {exact}");
     }
 }

@@ -1,8 +1,8 @@
 //! Runs the commands of docs/tutorial.md.
 
+use std::env;
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
 use crate::program::Folder;
 
@@ -19,7 +19,7 @@ fn the_tutorial_runs_and_its_bands_hold() {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 
     let rows = |name: &str| -> Vec<Vec<f64>> {
-        let text = fs::read_to_string(folder.path().join(name)).unwrap();
+        let text = folder.read(name);
         let row = |line: &str| line.split(',').map(|cell| cell.parse().unwrap()).collect();
         text.lines().skip(1).map(row).collect()
     };
