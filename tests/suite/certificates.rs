@@ -192,19 +192,6 @@ fn verdicts_and_plans_cannot_be_forged() {
     }
 }
 
-/// A released format must open for ever, so these files are never written again.
-#[test]
-fn stored_certificates_of_the_first_format_are_still_accepted() {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/certificates");
-    let files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(files.len() >= 6);
-    for file in files {
-        let certificate = Certificate::read(&fs::read(&file).unwrap()).unwrap();
-        let checked = Checker::default().check(certificate);
-        assert!(checked.is_ok(), "{}: {checked:?}", file.display());
-    }
-}
-
 /// Changes one thing somewhere in `value`.
 fn edit(value: &mut Value, random: &mut ChaCha8Rng) {
     let factor = *[-1.0, 0.0, 0.5, 0.9, 0.999, 1.1, 2.0, 1e9, 1e300].choose(random).unwrap();

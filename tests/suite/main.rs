@@ -27,6 +27,7 @@ mod random_problem;
 mod rates;
 mod scale;
 mod sizing;
+mod stored;
 mod sup_norm;
 mod table;
 mod theorems;
