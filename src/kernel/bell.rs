@@ -9,7 +9,7 @@
 
 use std::sync::Arc;
 
-use super::gaussian::Gaussian;
+use super::families::Gaussian;
 use super::radial::Radial;
 use super::{Kernel, Length, UnitKernel};
 use crate::expr::Real;

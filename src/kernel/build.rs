@@ -4,20 +4,13 @@ use std::sync::Arc;
 
 use rug::Rational;
 
-use super::anchored::Anchored;
-use super::gaussian::Gaussian;
-use super::imq::Imq;
-use super::korobov::{Korobov, Periodic};
-use super::matern::Matern;
-use super::pinned::Pinned;
-use super::product::Product;
+use super::composite::{Product, Sum, Tensor};
+use super::families::{
+    Anchored, Gaussian, Imq, Korobov, Matern, Periodic, Pinned, Sobolev, Wendland,
+};
 use super::radial::{Profile, Radial};
 use super::shared::shared;
-use super::sobolev::Sobolev;
-use super::sum::Sum;
 use super::table::Table;
-use super::tensor::Tensor;
-use super::wendland::Wendland;
 use super::{GUARD_BITS, Kernel, Length, UnitKernel};
 use crate::expr::Real;
 use crate::number::{BINARY64, Ball};

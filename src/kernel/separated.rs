@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::composite::Tensor;
 use super::green::Green;
-use super::tensor::Tensor;
 use super::{Bell, GUARD_BITS, Kernel, Length, UnitKernel};
 use crate::expr::Real;
 use crate::number::Ball;

@@ -13,9 +13,9 @@ use std::sync::Arc;
 pub use refute::{Counterexample, refute};
 
 use super::build::{Side, scales};
+use super::composite::Tensor;
 use super::radial::Radial;
 use super::shared::shared;
-use super::tensor::Tensor;
 use super::{Length, UnitKernel};
 use crate::expr::{Elementary, Expr, Function, Node, Real};
 use crate::number::Ball;

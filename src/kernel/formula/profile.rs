@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use super::R;
 use super::curve::Curve;
 use crate::expr::{Expr, Real};
+use crate::kernel::families::taylor_chord;
 use crate::kernel::least;
 use crate::kernel::radial::{LEAST_DISTANCE, Profile, tabulated_error};
-use crate::kernel::spectrum::taylor_chord;
 use crate::kernel::table::{Smooth, TABLE_ERROR, Table};
 use crate::number::Ball;
 

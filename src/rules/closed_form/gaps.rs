@@ -21,8 +21,7 @@ use crate::approx::Budget;
 use crate::expr::Real;
 use crate::problem::{Count, Design, Norm, PointStream, Problem, Quantity, Samples, plain};
 use crate::rules::fact::{Claim, Rule, require};
-use crate::rules::transfer::norm_factor;
-use crate::rules::{Fact, Refusal, Side, Value};
+use crate::rules::{Fact, Refusal, Side, Value, norm_factor};
 
 /// Points on an interval, of which there is at least one.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]

@@ -11,8 +11,7 @@ use crate::number::{Ball, Ball64, Enclosure};
 use crate::problem::{Norm, Problem, Target};
 use crate::rules::cover::{MOST_AXES, Partition};
 use crate::rules::fact::{Claim, Rule};
-use crate::rules::transfer::norm_factor;
-use crate::rules::{Fact, Refusal, Side};
+use crate::rules::{Fact, Refusal, Side, norm_factor};
 
 /// A network, and cells on which its residual is enclosed.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]

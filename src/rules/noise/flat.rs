@@ -18,8 +18,7 @@ use crate::kernel::UnitKernel;
 use crate::number::{BINARY64, Ball, Ball64, Enclosure, Matrix};
 use crate::problem::{Noise, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require};
-use crate::rules::transfer::norm_factor;
-use crate::rules::{Fact, Refusal, Side};
+use crate::rules::{Fact, Refusal, Side, norm_factor};
 
 /// The most centres.
 const MOST_CENTRES: usize = 1 << 12;

@@ -27,8 +27,7 @@ use crate::problem::{
     Axis, Count, Design, Domain, Noise, Norm, PointStream, Problem, Quantity, Samples, plain,
 };
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require};
-use crate::rules::transfer::norm_factor;
-use crate::rules::{Fact, Refusal, Side};
+use crate::rules::{Fact, Refusal, Side, norm_factor};
 
 /// The decimal places, relative to a side, of the nodes that are listed.
 const DIGITS: i32 = 14;

@@ -24,8 +24,7 @@ use crate::approx::Budget;
 use crate::number::{Ball64, UNDERFLOW, dot_error};
 use crate::problem::{Count, Norm, PointStream, Problem, Quantity, Samples};
 use crate::rules::fact::{Claim, Rule, require};
-use crate::rules::transfer::norm_factor;
-use crate::rules::{Fact, Refusal, Side};
+use crate::rules::{Fact, Refusal, Side, norm_factor};
 
 /// The largest sum of weights.
 const MOST_WEIGHT: usize = 1 << 15;

@@ -1,0 +1,26 @@
+//! The built-in kernels, one a file, with the series and the spectral bounds that several share.
+
+mod anchored;
+mod bessel;
+mod expansion;
+mod gaussian;
+mod half_integer;
+mod imq;
+mod korobov;
+mod matern;
+mod pinned;
+mod sobolev;
+mod spectrum;
+mod wendland;
+
+pub(super) use anchored::Anchored;
+pub(super) use gaussian::Gaussian;
+pub(crate) use half_integer::polynomial as half_integer_polynomial;
+pub(super) use imq::Imq;
+pub(super) use korobov::{Korobov, Periodic};
+pub(super) use matern::Matern;
+pub(super) use pinned::Pinned;
+pub(super) use sobolev::Sobolev;
+pub(crate) use sobolev::{SOBOLEV_ANY_DISTANCE, SOBOLEV_DISTANCE};
+pub(super) use spectrum::taylor_chord;
+pub(super) use wendland::Wendland;

@@ -1,0 +1,79 @@
+//! How many samples are needed beyond given ones, from below.
+//!
+//! **Statement.** Put any weights on the given points X and on nodes z, and let A = W^½ K W^½ on them
+//! all. With any m more samples, the squared error in the sup norm is at least the sum of all but the
+//! |X| + m largest eigenvalues of A, over the weight of the nodes alone.
+//!
+//! **Proof.** Let V be the span of all the samples. As for the [eigenvalue tail](crate::rules::EigenvalueTail),
+//! that sum is at most Σ w dist(K_x, V)², to which X adds nothing. As the weights on X grow, the sum
+//! tends to the tail of the kernel conditioned on X. No matrix is inverted, so repeats do no harm.
+
+use faer::Mat;
+
+use super::worst_point::informative_points;
+use crate::approx::Budget;
+use crate::kernel::Points;
+use crate::number::{BINARY64, Ball64, Enclosed, Enclosure};
+use crate::problem::{Noise, Problem, Quantity, Tolerance, plain};
+use crate::rules::eigenvalues::leading_sum;
+use crate::rules::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
+use crate::rules::noise::is_in_cube;
+use crate::rules::{Fact, Refusal, Side, Value};
+
+/// The most given points and nodes together.
+const MOST_POINTS: usize = 1 << 13;
+
+/// A measure which shows that `count` more samples are too few.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct ConditionedTail {
+    /// `k(eps, given = ...)`.
+    pub quantity: Quantity,
+    /// m.
+    pub count: usize,
+    /// Points of the unit cube, as rows.
+    #[serde(with = "plain")]
+    pub nodes: Mat<f64>,
+    /// For each node, the root of its weight. Each given point has the weight 1.
+    pub roots: Vec<f64>,
+}
+
+impl Rule for ConditionedTail {
+    fn conclude(&self, problem: &Problem, _: &[Fact], budget: &Budget) -> Result<Claim, Refusal> {
+        require_sup_norm(problem)?;
+        let Quantity::K { error: Tolerance::Known(goal), given: Some(given) } = &self.quantity
+        else {
+            return Err(Refusal("a count beyond given points"));
+        };
+        require(self.quantity.check(problem).is_ok(), "arguments in range")?;
+        let is_plain = |x: &f64| (0.0..=1.0).contains(x);
+        let is_inside = is_in_cube(&self.nodes);
+        require(is_inside && self.nodes.ncols() == problem.dimension(), "nodes in the domain")?;
+        let is_weighed = self.roots.len() == self.nodes.nrows() && self.roots.iter().all(is_plain);
+        require(is_weighed, "a weight for each node")?;
+        require(self.count < self.roots.len(), "more nodes than samples")?;
+        let exact = problem.clone().with_noise(Noise::Exact).map_err(|_| Refusal("a problem"))?;
+        let given = informative_points(&exact, given).in_unit_cube(problem.domain(), BINARY64);
+        require(given.count() + self.roots.len() <= MOST_POINTS, "points within the limit")?;
+
+        let (kernel, scale) = numerical_kernel(problem, BINARY64)?;
+        let all = Points::within(faer::concat![[given.rounded()], [&self.nodes]], given.slack());
+        let Enclosed { values, error } = kernel.block(&all, &all);
+        let (matrix, rank) = (values.into_double(), given.count() + self.count);
+        let roots = [&vec![1.0; given.count()][..], &self.roots].concat();
+        let weights = || roots.iter().map(|&root| Ball64::from(root).square());
+        let trace: Ball64 = weights().enumerate().map(|(i, w)| w * matrix[(i, i)]).sum();
+        let leading =
+            leading_sum(&[matrix], &roots, rank, budget).ok_or(Refusal("verified eigenvalues"))?;
+        // The errors of the entries move the trace, and each eigenvalue, by at most error · mass.
+        let moved = Ball64::from_ball(error) * weights().sum::<Ball64>() * (rank + 1) as f64;
+        let tail = (trace - leading - moved) / weights().skip(given.count()).sum::<Ball64>();
+        let error = tail.positive_part().sqrt().to_ball() * scale;
+        require(goal.enclose(64).is_below(&error), "a tail above the error to reach")?;
+        let value = Value::Number(rug::Integer::from(self.count + 1).into());
+        Ok(Claim { quantity: self.quantity.clone(), side: Side::Lower, value })
+    }
+
+    fn reason(&self, _: &[Fact]) -> String {
+        "conditioned eigenvalue tail".to_owned()
+    }
+}

@@ -1,0 +1,31 @@
+//! Bounds on e2 and on the width in the sup norm.
+//!
+//! From above, a [cover](super::cover) bounds the power function of some points. From below, a tail of
+//! the spectrum holds against all functionals, and a few rules for samples alone do better.
+
+mod conditioned_tail;
+mod design_cover;
+mod disjoint_bumps;
+mod eigenvalue_tail;
+mod holes;
+mod lattice_cover;
+mod local_cover;
+mod marching;
+mod mirror;
+mod power_law;
+mod spectral_tail;
+mod subspace_cover;
+mod worst_point;
+
+pub use conditioned_tail::ConditionedTail;
+pub use design_cover::DesignCover;
+pub use disjoint_bumps::DisjointBumps;
+pub use eigenvalue_tail::{EigenvalueTail, NodeMatrix, Nodes};
+pub use holes::Holes;
+pub use lattice_cover::{Gauge, LatticeCover};
+pub use local_cover::LocalCover;
+pub use marching::Marching;
+pub use spectral_tail::SpectralTail;
+pub use subspace_cover::SubspaceCover;
+pub use worst_point::WorstPoint;
+pub(crate) use worst_point::informative_points;

@@ -1,0 +1,66 @@
+//! The width in the sup norm, from above.
+//!
+//! **Statement.** For any k combinations gⱼ = Σ Bᵢⱼ K_tᵢ of neurons, width(k) is at most the radius times
+//! sup dist(K_x, span g).
+//!
+//! **Proof.** Take the ⟨f, gⱼ⟩ as the k functionals, and project on that span. The distance is bounded as
+//! the power function of the tᵢ is, with weights in the range of B.
+
+use faer::Mat;
+
+use crate::approx::Budget;
+use crate::problem::{Problem, Quantity, plain};
+use crate::rules::cover::{Partition, Refinement};
+use crate::rules::fact::{Claim, Rule, require};
+use crate::rules::{DesignCover, Fact, Refusal, Side};
+
+/// Functionals that combine the values at some points, and cells on which their error is bounded.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct SubspaceCover {
+    /// The points, the precision and the cells.
+    pub cover: DesignCover,
+    /// B: a row for each point and a column for each functional, with entries in [−1, 1].
+    #[serde(with = "plain")]
+    pub functionals: Mat<f64>,
+}
+
+impl SubspaceCover {
+    /// Refines the cells as it bounds them. The goal of `refinement` is an error of the problem.
+    pub fn refine(
+        mut self,
+        problem: &Problem,
+        refinement: Refinement,
+        budget: &Budget,
+    ) -> Result<Fact, Refusal> {
+        let claim;
+        (claim, self.cover.partition) = self.bound(problem, refinement, budget)?;
+        Ok(Fact::new(problem, claim, self, Vec::new()))
+    }
+
+    fn bound(
+        &self,
+        problem: &Problem,
+        refinement: Refinement,
+        budget: &Budget,
+    ) -> Result<(Claim, Partition), Refusal> {
+        require(problem.noise().is_exact(), "exact samples")?;
+        let (rows, count) = self.functionals.shape();
+        require(rows == self.cover.design.len() && count <= rows, "a row for each point")?;
+        let is_small =
+            self.functionals.col_iter().all(|column| column.iter().all(|entry| entry.abs() <= 1.0));
+        require(is_small, "entries of at most 1")?;
+        let (error, partition) =
+            self.cover.error(problem, Some(&self.functionals), refinement, budget)?;
+        Ok((Claim::from_ball(Quantity::width(count as u64), Side::Upper, &error)?, partition))
+    }
+}
+
+impl Rule for SubspaceCover {
+    fn conclude(&self, problem: &Problem, _: &[Fact], budget: &Budget) -> Result<Claim, Refusal> {
+        Ok(self.bound(problem, Refinement::default(), budget)?.0)
+    }
+
+    fn reason(&self, _: &[Fact]) -> String {
+        format!("a subspace of dimension {}", self.functionals.ncols())
+    }
+}
