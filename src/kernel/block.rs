@@ -1,11 +1,13 @@
 //! Enclosed blocks of kernel values, at the precision for which the kernel was built.
 
-use faer::{Mat, MatRef};
+use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 use rug::Float;
 
 use super::{GUARD_BITS, Points, UnitKernel};
-use crate::number::{BINARY64, Ball, Enclosed, Matrix, Shape, Triangle, Wide, row_strips};
+use crate::number::{
+    Arithmetic, BINARY64, Ball, Enclosed, Matrix, Shape, Triangle, Wide, product, row_strips,
+};
 
 /// Rows that one thread fills at a time.
 const STRIP: usize = 512;
@@ -16,14 +18,28 @@ impl dyn UnitKernel + '_ {
         self.amplitude().bits() - GUARD_BITS
     }
 
+    /// As [`fill`](UnitKernel::fill). [On request](crate::number::in_mpfr_alone) each entry is rounded
+    /// from its enclosure instead.
+    pub(crate) fn write(&self, x: MatRef<f64>, y: MatRef<f64>, mut out: MatMut<f64>) {
+        if !Arithmetic::is_mpfr() {
+            return self.fill(x, y, out);
+        }
+        let [x, y] =
+            [x, y].map(|points| Points::exact(points.to_owned()).balls(self.amplitude().bits()));
+        let error = self.fill_error();
+        out.copy_from(Mat::from_fn(x.len(), y.len(), |i, j| {
+            self.value(&x[i], &y[j]).to_f64_within(error)
+        }));
+    }
+
     /// K(xᵢ, yⱼ) in binary64, each within [`fill_error`](UnitKernel::fill_error).
     pub fn matrix(&self, x: MatRef<f64>, y: MatRef<f64>) -> Mat<f64> {
         let mut out = Mat::zeros(x.nrows(), y.nrows());
         if x.nrows() <= STRIP {
-            self.fill(x, y, out.as_mut());
+            self.write(x, y, out.as_mut());
         } else {
             let strips = row_strips(out.as_mut(), STRIP).into_par_iter();
-            strips.for_each(|(start, strip)| self.fill(x.subrows(start, strip.nrows()), y, strip));
+            strips.for_each(|(start, strip)| self.write(x.subrows(start, strip.nrows()), y, strip));
         }
         out
     }
@@ -35,10 +51,23 @@ impl dyn UnitKernel + '_ {
         diagonal: impl Fn(usize, f64) -> f64 + Sync,
     ) -> Triangle {
         Triangle::new(x.nrows(), |start, mut out| {
-            self.fill(x.subrows(start, out.nrows()), x.subrows(0, out.ncols()), out.as_mut());
+            self.write(x.subrows(start, out.nrows()), x.subrows(0, out.ncols()), out.as_mut());
             (0..out.nrows())
                 .for_each(|i| out[(i, start + i)] = diagonal(start + i, out[(i, start + i)]));
         })
+    }
+
+    /// As [`weighted_sums`](UnitKernel::weighted_sums), and on request by MPFR.
+    pub(crate) fn network_values(
+        &self,
+        x: MatRef<f64>,
+        y: MatRef<f64>,
+        weights: MatRef<f64>,
+    ) -> Mat<f64> {
+        match Arithmetic::current() {
+            Arithmetic::Processor => self.weighted_sums(x, y, weights),
+            Arithmetic::Mpfr => product(self.matrix(x, y).as_ref(), weights),
+        }
     }
 
     /// Σⱼ K(xᵢ, yⱼ) wⱼₜ in entry (i, t). The error is relative to the larger of 10⁻²⁰⁰ and Σⱼ |wⱼₜ|.
@@ -47,7 +76,7 @@ impl dyn UnitKernel + '_ {
             let mut sums = Mat::zeros(x.count(), weights.ncols());
             row_strips(sums.as_mut(), STRIP).into_par_iter().for_each(|(start, mut strip)| {
                 let x = x.rounded().subrows(start, strip.nrows());
-                strip.copy_from(self.weighted_sums(x, y.rounded(), weights.as_ref()));
+                strip.copy_from(self.network_values(x, y.rounded(), weights.as_ref()));
             });
             (
                 Matrix::Double(sums),
@@ -112,7 +141,13 @@ impl dyn UnitKernel + '_ {
     pub fn diagonal_block(&self, x: &Points) -> Enclosed {
         let bits = self.bits();
         if bits <= BINARY64 {
-            let values = self.diagonal(x.rounded());
+            let point = |i: usize| x.rounded().subrows(i, 1);
+            let values = match Arithmetic::current() {
+                Arithmetic::Processor => self.diagonal(x.rounded()),
+                Arithmetic::Mpfr => {
+                    (0..x.count()).map(|i| self.matrix(point(i), point(i))[(0, 0)]).collect()
+                }
+            };
             let values = Matrix::Double(Mat::from_fn(values.len(), 1, |i, _| values[i]));
             return Enclosed { values, error: self.rounding_error(x) * 2.0 + self.fill_error() };
         }

@@ -4,7 +4,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use rug::Float;
 
-use super::{Ball, Enclosure};
+use super::{Arithmetic, Ball, Enclosure};
 
 /// A closed interval with binary64 ends that contains a real number.
 ///
@@ -30,9 +30,10 @@ impl Ball64 {
         }
     }
 
-    /// Encloses the interval whose ends round to these.
-    #[inline]
-    fn around(lower: f64, upper: f64) -> Ball64 {
+    /// Encloses the interval whose ends round to those that `ends` computes.
+    #[inline(always)]
+    fn around(ends: impl FnOnce(Arithmetic) -> (f64, f64)) -> Ball64 {
+        let (lower, upper) = Arithmetic::with(ends);
         Ball64::between(lower.next_down(), upper.next_up())
     }
 
@@ -76,22 +77,27 @@ impl Ball64 {
     #[inline]
     pub fn square(self) -> Ball64 {
         let Ball64 { lower, upper } = self.abs();
-        Ball64::around(lower * lower, upper * upper).positive_part()
+        Ball64::around(move |by| (by.mul(lower, lower), by.mul(upper, upper))).positive_part()
     }
 
     /// The square root.
     #[inline]
     pub fn sqrt(self) -> Ball64 {
-        Ball64::around(self.lower.sqrt(), self.upper.sqrt()).positive_part()
+        Ball64::around(move |by| (by.sqrt(self.lower), by.sqrt(self.upper))).positive_part()
     }
 
     /// The range of a function that is monotone in each argument. With finite ends and a divisor
     /// other than 0, a corner is NaN only if all are.
     #[inline]
-    fn corners(self, other: Ball64, at: impl Fn(f64, f64) -> f64) -> Ball64 {
-        let (a, b) = (at(self.lower, other.lower), at(self.lower, other.upper));
-        let (c, d) = (at(self.upper, other.lower), at(self.upper, other.upper));
-        Ball64::around(a.min(b).min(c.min(d)), a.max(b).max(c.max(d)))
+    fn corners(self, other: Ball64, at: impl Fn(Arithmetic, f64, f64) -> f64) -> Ball64 {
+        Ball64::around(
+            #[inline(always)]
+            move |by| {
+                let (a, b) = (at(by, self.lower, other.lower), at(by, self.lower, other.upper));
+                let (c, d) = (at(by, self.upper, other.lower), at(by, self.upper, other.upper));
+                (a.min(b).min(c.min(d)), a.max(b).max(c.max(d)))
+            },
+        )
     }
 }
 
@@ -107,7 +113,7 @@ impl<T: Into<Ball64>> Add<T> for Ball64 {
     #[inline]
     fn add(self, other: T) -> Ball64 {
         let other = other.into();
-        Ball64::around(self.lower + other.lower, self.upper + other.upper)
+        Ball64::around(move |by| (by.add(self.lower, other.lower), by.add(self.upper, other.upper)))
     }
 }
 
@@ -123,7 +129,7 @@ impl<T: Into<Ball64>> Mul<T> for Ball64 {
     type Output = Ball64;
     #[inline]
     fn mul(self, other: T) -> Ball64 {
-        self.corners(other.into(), |a, b| a * b)
+        self.corners(other.into(), Arithmetic::mul)
     }
 }
 
@@ -133,7 +139,7 @@ impl<T: Into<Ball64>> Div<T> for Ball64 {
     fn div(self, other: T) -> Ball64 {
         let other = other.into();
         if other.lower > 0.0 || other.upper < 0.0 {
-            self.corners(other, |a, b| a / b)
+            self.corners(other, Arithmetic::div)
         } else {
             Ball64::UNKNOWN
         }

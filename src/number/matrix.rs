@@ -3,7 +3,10 @@
 use faer::Mat;
 use rug::Float;
 
-use super::{Ball, Ball64, Enclosure, ROUNDOFF, Shape, UNDERFLOW, Wide, row_sums, shaped_product};
+use super::{
+    Arithmetic, Ball, Ball64, Enclosure, ROUNDOFF, Shape, UNDERFLOW, Wide, add_scaled, row_dots,
+    row_sizes, shaped_product,
+};
 
 /// The precision that stands for binary64. Anything higher is rug.
 pub const BINARY64: u32 = f64::MANTISSA_DIGITS;
@@ -112,7 +115,9 @@ impl Matrix {
     pub fn add_multiple(&mut self, factor: f64, other: &Matrix) {
         match (self, other) {
             (Matrix::Double(a), Matrix::Double(b)) => {
-                faer::zip!(a, b).for_each(|faer::unzip!(a, b)| *a += factor * *b);
+                assert_eq!(a.shape(), b.shape());
+                (0..a.ncols())
+                    .for_each(|j| add_scaled(a.col_as_slice_mut(j), factor, b.col_as_slice(j)));
             }
             (Matrix::Wide(a), Matrix::Wide(b)) => {
                 let sum = |i, j| b[(i, j)].clone() * factor + &a[(i, j)];
@@ -126,7 +131,9 @@ impl Matrix {
     pub fn add_to_diagonal(&mut self, term: impl Fn(usize) -> f64) {
         for i in 0..self.rows() {
             match self {
-                Matrix::Double(matrix) => matrix[(i, i)] += term(i),
+                Matrix::Double(matrix) => {
+                    matrix[(i, i)] = Arithmetic::current().add(matrix[(i, i)], term(i))
+                }
                 Matrix::Wide(matrix) => matrix[(i, i)] += term(i),
             }
         }
@@ -136,7 +143,7 @@ impl Matrix {
     pub fn row_dots(&self, other: &Matrix) -> Matrix {
         match (self, other) {
             (Matrix::Double(a), Matrix::Double(b)) => {
-                let sums = row_sums(a.as_ref(), b.as_ref(), |a, b| a * b);
+                let sums = row_dots(a.as_ref(), b.as_ref());
                 Matrix::Double(Mat::from_fn(sums.len(), 1, |i, _| sums[i]))
             }
             (Matrix::Wide(a), Matrix::Wide(b)) => {
@@ -151,9 +158,10 @@ impl Matrix {
     /// Encloses ‖row‖₁ for each row.
     pub fn row_norms(&self) -> Vec<Ball64> {
         let sums = match self {
-            Matrix::Double(a) => row_sums(a.as_ref(), a.as_ref(), |a, _| a.abs()),
+            Matrix::Double(a) => row_sizes(a.as_ref()),
             Matrix::Wide(a) => {
-                (0..a.rows()).map(|i| a.row(i).iter().map(|a| a.to_f64().abs()).sum()).collect()
+                let sizes = |i| a.row(i).iter().map(|a| a.to_f64().abs());
+                (0..a.rows()).map(|i| Arithmetic::current().sum(sizes(i))).collect()
             }
         };
         let factor = Ball64::from(1.0).widen(2.0 * (self.columns() + 1) as f64 * ROUNDOFF);

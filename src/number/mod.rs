@@ -4,6 +4,7 @@
 //! floating-point blocks with an error bound that is known in advance. The rounding mode is never
 //! switched, and the platform's `exp` is never used.
 
+mod arithmetic;
 mod ball;
 mod ball64;
 mod decimal;
@@ -14,6 +15,8 @@ mod product;
 pub mod simd;
 mod wide;
 
+pub(crate) use arithmetic::Arithmetic;
+pub use arithmetic::in_mpfr_alone;
 pub use ball::Ball;
 pub use ball64::Ball64;
 pub use decimal::{Rounding, decimal, exact_decimal, leading_power, round_to_digits};
@@ -24,6 +27,7 @@ pub use product::{
     Shape, UNDERFLOW, add_to_lower, column, column_mut, dot_error, product, row_strips, row_sums,
     shaped_product, sum_of_squares,
 };
+pub(crate) use product::{add_scaled, row_dots, row_sizes};
 pub use wide::Wide;
 
 use std::ops::{Add, Div, Mul, Neg, Sub};

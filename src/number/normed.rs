@@ -4,17 +4,18 @@ use faer::Mat;
 use rug::Float;
 
 use super::{
-    BINARY64, Ball, Enclosed, Enclosure, Matrix, ROUNDOFF, Shape, UNDERFLOW, Wide, sum_of_squares,
+    Arithmetic, BINARY64, Ball, Enclosed, Enclosure, Matrix, ROUNDOFF, Shape, UNDERFLOW, Wide,
+    sum_of_squares,
 };
 
 impl Matrix {
     /// Entry (i, j) is the one in row `rows[i].0` and column `columns[j].0`, times both factors. Each
     /// factor other than ±1 costs one rounding.
     pub fn gathered(&self, rows: &[(usize, f64)], columns: &[(usize, f64)]) -> Matrix {
-        let (height, width) = (rows.len(), columns.len());
+        let (height, width, by) = (rows.len(), columns.len(), Arithmetic::current());
         match self {
             Matrix::Double(a) => Matrix::Double(Mat::from_fn(height, width, |i, j| {
-                a[(rows[i].0, columns[j].0)] * rows[i].1 * columns[j].1
+                by.mul(by.mul(a[(rows[i].0, columns[j].0)], rows[i].1), columns[j].1)
             })),
             Matrix::Wide(a) => Matrix::Wide(Wide::from_fn(height, width, a.bits(), |i, j| {
                 a[(rows[i].0, columns[j].0)].clone() * rows[i].1 * columns[j].1
@@ -145,8 +146,8 @@ impl Normed {
         let unit = above / f64::from(1u32 << digits);
         // Adding this rounds to a multiple of the unit.
         let shift = unit * 1.5 * (1u64 << 52) as f64;
-        let (rows, columns) = values.shape();
-        let head = Mat::from_fn(rows, columns, |i, j| (values[(i, j)] + shift) - shift);
+        let ((rows, columns), by) = (values.shape(), Arithmetic::current());
+        let head = Mat::from_fn(rows, columns, |i, j| by.sub(by.add(values[(i, j)], shift), shift));
         let tail = values - &head;
         Some((Normed::exact(Matrix::Double(head)), Normed::exact(Matrix::Double(tail))))
     }

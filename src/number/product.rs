@@ -4,7 +4,10 @@ use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
-use super::{Ball64, ROUNDOFF};
+use rug::Float;
+
+use super::arithmetic::mpfr_dot;
+use super::{Arithmetic, BINARY64, Ball64, Matrix, ROUNDOFF, Wide};
 
 /// Rows that one thread multiplies at a time. It is fixed, since faer's sums depend on the split.
 const STRIP: usize = 512;
@@ -18,6 +21,20 @@ pub enum Shape {
     Lower,
     /// The upper triangle.
     Upper,
+}
+
+impl Shape {
+    /// The entries that count, exactly, and 0 for the others.
+    fn widened(self, matrix: MatRef<f64>) -> Wide {
+        let counts = |i: usize, j: usize| match self {
+            Shape::Full => true,
+            Shape::Lower => i >= j,
+            Shape::Upper => i <= j,
+        };
+        Wide::from_fn(matrix.nrows(), matrix.ncols(), BINARY64, |i, j| {
+            Float::with_val(BINARY64, if counts(i, j) { matrix[(i, j)] } else { 0.0 })
+        })
+    }
 }
 
 impl From<Shape> for BlockStructure {
@@ -51,6 +68,9 @@ pub fn shaped_product(a: MatRef<f64>, b: MatRef<f64>, shape: Shape) -> Mat<f64> 
         let full = BlockStructure::Rectangular;
         triangular::matmul(out, full, Accum::Replace, a, full, b, shape.into(), 1.0, Par::Seq);
     }
+    if Arithmetic::is_mpfr() {
+        return Matrix::Wide(Shape::Full.widened(a).times(&shape.widened(b))).into_double();
+    }
     let mut out = Mat::zeros(a.nrows(), b.ncols());
     if a.nrows() <= STRIP {
         fill(out.as_mut(), a, b, shape);
@@ -64,7 +84,21 @@ pub fn shaped_product(a: MatRef<f64>, b: MatRef<f64>, shape: Shape) -> Mat<f64> 
 }
 
 /// Adds `factor` · abᵀ to the lower triangle of `out`, where a and b have the given shape.
-pub fn add_to_lower(out: MatMut<f64>, factor: f64, a: MatRef<f64>, b: MatRef<f64>, shape: Shape) {
+pub fn add_to_lower(
+    mut out: MatMut<f64>,
+    factor: f64,
+    a: MatRef<f64>,
+    b: MatRef<f64>,
+    shape: Shape,
+) {
+    if Arithmetic::is_mpfr() {
+        let terms = shape.widened(a).times(&shape.widened(b).transpose());
+        for (i, j) in (0..out.nrows()).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+            out[(i, j)] =
+                mpfr_dot([(out[(i, j)], 1.0), (terms[(i, j)].to_f64(), factor)].into_iter());
+        }
+        return;
+    }
     let (lower, shape) = (BlockStructure::TriangularLower, BlockStructure::from(shape));
     let (b, b_shape) = (b.transpose(), shape.transpose());
     triangular::matmul(out, lower, Accum::Add, a, shape, b, b_shape, factor, Par::Seq);
@@ -95,7 +129,47 @@ pub fn column_mut<'a>(matrix: &'a mut MatMut<f64>, index: usize) -> &'a mut [f64
     column.try_as_col_major_mut().expect("columns are contiguous").as_slice_mut()
 }
 
-/// For each row, the sum over the columns of `term` of the entries of a and b.
+/// Adds `factor` times each term to its sum, with two roundings.
+#[inline]
+pub fn add_scaled(sums: &mut [f64], factor: f64, terms: &[f64]) {
+    Arithmetic::with(
+        #[inline(always)]
+        |by| {
+            for (sum, &term) in sums.iter_mut().zip(terms) {
+                *sum = by.add(*sum, by.mul(factor, term));
+            }
+        },
+    );
+}
+
+/// The dot product of each row of a with the same row of b.
+pub fn row_dots(a: MatRef<f64>, b: MatRef<f64>) -> Vec<f64> {
+    row_products(a, b, |a, b| (a, b))
+}
+
+/// ‖row‖₁ for each row, with the error of a dot product.
+pub fn row_sizes(a: MatRef<f64>) -> Vec<f64> {
+    row_products(a, a, |a, _| (a.abs(), 1.0))
+}
+
+#[inline(always)]
+fn row_products(
+    a: MatRef<f64>,
+    b: MatRef<f64>,
+    factors: impl Fn(f64, f64) -> (f64, f64),
+) -> Vec<f64> {
+    if Arithmetic::is_mpfr() {
+        let dot = |i: usize| mpfr_dot((0..a.ncols()).map(|j| factors(a[(i, j)], b[(i, j)])));
+        return (0..a.nrows()).map(dot).collect();
+    }
+    row_sums(a, b, |a, b| {
+        let (a, b) = factors(a, b);
+        a * b
+    })
+}
+
+/// For each row, the sum over the columns of `term` of the entries of a and b. It always runs on the
+/// processor, so it is not for rules.
 #[inline(always)]
 pub fn row_sums(a: MatRef<f64>, b: MatRef<f64>, term: impl Fn(f64, f64) -> f64) -> Vec<f64> {
     super::simd::vectorised(
@@ -114,6 +188,6 @@ pub fn row_sums(a: MatRef<f64>, b: MatRef<f64>, term: impl Fn(f64, f64) -> f64) 
 
 /// Encloses the sum of the squares of the entries.
 pub fn sum_of_squares(matrix: MatRef<f64>) -> Ball64 {
-    let sum: Ball64 = row_sums(matrix, matrix, |a, _| a * a).into_iter().sum();
+    let sum: Ball64 = row_dots(matrix, matrix).into_iter().sum();
     (sum / Ball64::from(1.0).widen(dot_error(matrix.ncols()))).widen(UNDERFLOW).positive_part()
 }

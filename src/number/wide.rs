@@ -8,7 +8,7 @@ use gmp_mpfr_sys::gmp::limb_t;
 use rayon::prelude::*;
 use rug::{Assign, Float, Integer};
 
-use super::product;
+use super::{Arithmetic, product};
 
 /// Rows that one thread multiplies at a time.
 const STRIP: usize = 48;
@@ -70,6 +70,12 @@ impl Wide {
     pub fn times(&self, other: &Wide) -> Wide {
         assert_eq!(self.columns, other.rows);
         let (terms, bits) = (self.columns, self.bits);
+        if Arithmetic::is_mpfr() {
+            let columns = other.transpose();
+            let dot =
+                |i, j| Float::with_val(bits, Float::dot(self.row(i).iter().zip(columns.row(j))));
+            return Wide::from_fn(self.rows, other.columns, bits, dot);
+        }
         let digits = Digits::new(terms, bits);
         let (right, right_scales) = digits.cut(other.columns, terms, |j, t| &other[(t, j)], true);
         let strip = |start: usize| {

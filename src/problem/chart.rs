@@ -6,7 +6,7 @@ use faer::Mat;
 
 use super::{Domain, Numbers};
 use crate::kernel::{GUARD_BITS, Points};
-use crate::number::{BINARY64, Ball, ROUNDOFF};
+use crate::number::{Arithmetic, BINARY64, Ball, ROUNDOFF};
 
 /// Points are rounded before they are shifted only if no end is more sides than this from 0.
 const NEAR: f64 = 16.0;
@@ -54,7 +54,7 @@ impl Chart {
 
     /// Whether it reads only the [rounded](Numbers::rounded) form of the points.
     pub fn rounds(&self) -> bool {
-        self.slack.is_some()
+        self.slack.is_some() && !Arithmetic::is_mpfr()
     }
 
     /// Whether a point is proved to lie in the domain.
@@ -80,7 +80,7 @@ impl Chart {
     /// Maps some rows. The result encloses those that lie in the domain, and is near the others.
     pub fn map(&self, points: &Numbers, rows: Range<usize>) -> Points {
         let dimension = self.ends.len();
-        if let Some(slack) = self.slack {
+        if let Some(slack) = self.slack.filter(|_| self.rounds()) {
             let coordinate = |i: usize, axis: usize| {
                 let (start, end) = self.ends[axis];
                 let x = (points.rounded()[(rows.start + i, axis)] - start) / (end - start);

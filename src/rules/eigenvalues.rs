@@ -11,7 +11,9 @@ use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use crate::approx::{Budget, Leading, Pairs, cholesky_in_place};
-use crate::number::{Ball64, ROUNDOFF, Shape, UNDERFLOW, add_to_lower, dot_error, sum_of_squares};
+use crate::number::{
+    Arithmetic, Ball64, ROUNDOFF, Shape, UNDERFLOW, add_to_lower, dot_error, sum_of_squares,
+};
 
 /// Encloses a number t′ with RKR ⪯ t′I + BBᵀ, near `level` if that is such a number by a margin. K is
 /// the symmetric matrix with the lower triangle of `block`, R = diag(`roots`), and B is `columns`.
@@ -21,16 +23,12 @@ pub fn dominating_level(
     columns: MatRef<f64>,
     level: f64,
 ) -> Option<Ball64> {
-    let size = roots.len();
-    let mut rest =
-        Mat::from_fn(
-            size,
-            size,
-            |i, j| if i < j { 0.0 } else { -(roots[i] * roots[j]) * block[(i, j)] },
-        );
+    let (size, by) = (roots.len(), Arithmetic::current());
+    let entry = |i: usize, j: usize| by.mul(-by.mul(roots[i], roots[j]), block[(i, j)]);
+    let mut rest = Mat::from_fn(size, size, |i, j| if i < j { 0.0 } else { entry(i, j) });
     let weighted = sum_of_squares(rest.as_ref()).sqrt() * 2.0;
     add_to_lower(rest.as_mut(), 1.0, columns, columns, Shape::Full);
-    rest.diagonal_mut().column_vector_mut().iter_mut().for_each(|entry| *entry += level);
+    (0..size).for_each(|i| rest[(i, i)] = by.add(rest[(i, i)], level));
     let formed = sum_of_squares(rest.as_ref()).sqrt() * 2.0;
     let mut factor = rest.clone();
     if !cholesky_in_place(factor.as_mut()) {

@@ -63,6 +63,36 @@ fn models_are_accepted_unless_they_claim_nothing() {
     }
 }
 
+/// Checks a file on the processor and by MPFR, which must print the same to the digits of a claim.
+fn assert_same_by_mpfr(path: &str) {
+    let check = |more: &[&str]| Folder::new().run(&[&["check", path], more].concat());
+    let (usual, by_mpfr) = (check(&[]), check(&["--mpfr"]));
+    assert_eq!((usual.code, by_mpfr.code), (0, 0), "{usual:?} {by_mpfr:?}");
+    for (a, b) in usual.stdout.split_whitespace().zip(by_mpfr.stdout.split_whitespace()) {
+        let ratio = a.parse::<f64>().and_then(|a| Ok(a / b.parse::<f64>()?));
+        assert!(a == b || ratio.is_ok_and(|ratio| (ratio - 1.0).abs() < 1e-3), "{path}: {a}, {b}");
+    }
+}
+
+#[test]
+fn certificates_are_accepted_by_mpfr_alone() {
+    json_files("certificates").iter().for_each(|path| assert_same_by_mpfr(path));
+}
+
+#[test]
+fn models_are_accepted_by_mpfr_alone() {
+    let is_left_out = |path: &str| ["no-spec", "many-rows"].iter().any(|name| path.contains(name));
+    let paths = json_files("models");
+    paths.iter().filter(|path| !is_left_out(path)).for_each(|path| assert_same_by_mpfr(path));
+
+    // Many rows would take seconds, so a small model is given their kind of band.
+    let mut model = read_json(stored("models/1-plain.json").to_str().unwrap());
+    model["networks"][0]["samples"]["quick_ridge"] = 0.into();
+    let folder = Folder::new();
+    folder.write("model.json", model.to_string());
+    assert_same_by_mpfr(folder.path().join("model.json").to_str().unwrap());
+}
+
 /// A table's numbers, each with the name of its column.
 fn cells(table: &str) -> Vec<(&str, f64)> {
     let (header, rows) = table.split_once('\n').unwrap();

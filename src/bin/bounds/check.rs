@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint, value_parser};
 use rbf_bounds::certificate::{Certificate, Checker, MOST_BYTES};
 use rbf_bounds::network::Unproved;
+use rbf_bounds::number::in_mpfr_alone;
 use rbf_bounds::report::{ModelFile, Results};
 use rbf_bounds::rules::MOST_BITS;
 
@@ -29,7 +30,10 @@ pub struct Arguments {
     /// A certificate, a model from `bounds fit`, or - for standard input
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
-    /// Redo a certificate's sup-norm covers and worst points in MPFR, with at least this many bits
+    /// Let MPFR compute every number that reaches a bound, in place of the processor; far slower
+    #[arg(long)]
+    mpfr: bool,
+    /// Redo a certificate's sup-norm covers and worst points with at least this many bits
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(64..=i64::from(MOST_BITS)))]
     bits: Option<u32>,
     #[command(flatten)]
@@ -54,10 +58,13 @@ pub fn run(arguments: Arguments) -> Outcome {
         .and_then(|source| source.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|cause| format!("cannot read {name}: {cause}"))?;
     let (json, ..) = encoding_rs::UTF_8.decode(&bytes);
-    if ModelFile::resembles(json.as_bytes()) {
-        check_model(&name, json.as_bytes(), &arguments)
-    } else {
-        check_certificate(&name, json.as_bytes(), &arguments)
+    let check = || match ModelFile::resembles(json.as_bytes()) {
+        true => check_model(&name, json.as_bytes(), &arguments),
+        false => check_certificate(&name, json.as_bytes(), &arguments),
+    };
+    match arguments.mpfr {
+        true => Ok(in_mpfr_alone(|| check().map_err(|failure| failure.to_string()))??),
+        false => check(),
     }
 }
 

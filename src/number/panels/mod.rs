@@ -9,6 +9,7 @@
 //! the factor has |LLᵀ − A| ≤ γ|L||Lᵀ|, and a forward substitution has |Lv − b| ≤ γ|L||v|. For entries
 //! of moderate size, underflow adds less than [`UNDERFLOW`](super::UNDERFLOW) to each.
 
+mod mpfr;
 mod vector;
 
 use faer::MatMut;
@@ -16,7 +17,7 @@ use pulp::Arch;
 use rayon::prelude::*;
 
 use self::vector::{Diagonal, Update, substitute};
-use super::simd;
+use super::{Arithmetic, simd};
 
 /// The rows of a panel.
 pub const PANEL: usize = 24;
@@ -92,6 +93,9 @@ impl Triangle {
 
     /// Cholesky's factor, if every pivot is positive.
     pub fn factor(mut self) -> Option<Factor> {
+        if Arithmetic::is_mpfr() {
+            return mpfr::factor(self);
+        }
         let mut panels = self.panels_mut();
         let padded = panels.len() * PANEL;
         let mut reciprocals = Vec::with_capacity(padded);
@@ -158,6 +162,7 @@ impl Factor {
         let pivots: Vec<&[Line]> = self.panels().collect();
         let mut lines = Lines::zeros(self.reciprocals.len());
         let lines = lines.get_mut();
+        let substitute = if Arithmetic::is_mpfr() { mpfr::substitute } else { substitute };
         for start in (0..count).step_by(PANEL) {
             let rows = PANEL.min(count - start);
             if rows < PANEL {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::{Cell, CellBound, CellRule, MOST_AXES, worst_axis};
 use crate::kernel::{Points, Separation, UnitKernel, least};
-use crate::number::{Ball, Ball64, Enclosure, ROUNDOFF, UNDERFLOW, dot_error};
+use crate::number::{Arithmetic, Ball, Ball64, Enclosure, ROUNDOFF, UNDERFLOW, dot_error};
 use crate::rules::power_function::PowerFunction;
 
 /// Centres are grouped by their squared distance from a cell, which is at least 2^(3 − ring), or 0 in
@@ -111,23 +111,31 @@ impl<'a> Bends<'a> {
     /// For each axis, bounds Σⱼ |uⱼ| times the bend of K(·, tⱼ) in a cell.
     pub fn weighted(&self, design: &Points, cell: &Cell, weights: &[f64]) -> [Ball64; MOST_AXES] {
         let axes = 0..cell.dimension();
-        let (centres, margin) = (design.rounded(), 2.0 * design.slack() + 2.0 * ROUNDOFF);
+        let centres = design.rounded();
         let sides: Vec<_> =
             axes.clone().map(|axis| (cell.side(axis), self.level(cell, axis))).collect();
         let (mut sums, mut gaps) = ([0.0; MOST_AXES], [0.0; MOST_AXES]);
-        for (j, weight) in weights.iter().enumerate() {
-            let mut square = 0.0;
-            for (axis, ((start, end), _)) in sides.iter().enumerate() {
-                gaps[axis] = (start - centres[(j, axis)]).max(centres[(j, axis)] - end) - margin;
-                let scaled = gaps[axis].max(0.0) * self.metric[axis];
-                square += scaled * scaled;
-            }
-            let ring = (1026 - (square.to_bits() >> 52) as usize).min(RINGS - 1);
-            for (axis, (_, level)) in sides.iter().enumerate() {
-                sums[axis] +=
-                    (weight.abs() + UNDERFLOW) * self.bend(level, axis, ring, gaps[axis] < 0.0);
-            }
-        }
+        Arithmetic::with(
+            #[inline(always)]
+            |by| {
+                let margin = 2.0 * by.add(design.slack(), ROUNDOFF);
+                for (j, weight) in weights.iter().enumerate() {
+                    let mut square = 0.0;
+                    for (axis, &((start, end), _)) in sides.iter().enumerate() {
+                        let centre = centres[(j, axis)];
+                        gaps[axis] = by.sub(by.sub(start, centre).max(by.sub(centre, end)), margin);
+                        let scaled = by.mul(gaps[axis].max(0.0), self.metric[axis]);
+                        square = by.add(square, by.mul(scaled, scaled));
+                    }
+                    let ring = (1026 - (square.to_bits() >> 52) as usize).min(RINGS - 1);
+                    for (axis, (_, level)) in sides.iter().enumerate() {
+                        let bend = self.bend(level, axis, ring, gaps[axis] < 0.0);
+                        sums[axis] =
+                            by.add(sums[axis], by.mul(by.add(weight.abs(), UNDERFLOW), bend));
+                    }
+                }
+            },
+        );
         let growth = Ball64::from(dot_error(2 * weights.len() + 4)) + 1.0;
         let bound = |axis: usize| growth * sums[axis] + UNDERFLOW;
         std::array::from_fn(|axis| if axes.contains(&axis) { bound(axis) } else { 0.0.into() })

@@ -25,7 +25,8 @@ use super::Evidence;
 use crate::approx::Cholesky;
 use crate::kernel::Points;
 use crate::number::{
-    BINARY64, Ball, Ball64, Enclosure, Matrix, ROUNDOFF, UNDERFLOW, dot_error, product, row_sums,
+    Arithmetic, BINARY64, Ball, Ball64, Enclosed, Enclosure, Matrix, ROUNDOFF, UNDERFLOW,
+    dot_error, product, row_dots,
 };
 use crate::problem::Noise;
 
@@ -64,8 +65,9 @@ impl QuickBands {
             epsilon * square_norm + count * (entries + UNDERFLOW) + diagonal * 4.0 * ROUNDOFF;
         let spare = lost.upper() / 8.0;
         let shift = Some((lost + 2.0 * spare).upper()).filter(|shift| *shift < 1.0 / 64.0)?;
-        let factor =
-            kernel.triangle(points.rounded(), |_, entry| entry + (ridge + shift)).factor()?;
+        let by = Arithmetic::current();
+        let raised = |_, entry| by.add(entry, by.add(ridge, shift));
+        let factor = kernel.triangle(points.rounded(), raised).factor()?;
         let factor = Cholesky::from(factor);
         let anchor = match ridge {
             0.0 => evidence.anchor(0, weights),
@@ -93,22 +95,22 @@ impl QuickBands {
             (Mat::zeros(points.count(), self.targets.len()), Vec::new());
         let fill = |start: usize, mut rows: MatMut<f64>| {
             let count = rows.nrows();
-            kernel.fill(points.rounded().subrows(start, count), samples.rounded(), rows.as_mut());
+            kernel.write(points.rounded().subrows(start, count), samples.rounded(), rows.as_mut());
             centres
                 .subrows_mut(start, count)
                 .copy_from(product(rows.as_ref(), self.weights.as_ref()));
         };
-        let read =
-            |_, v: MatMut<f64>| lengths.extend(row_sums(v.as_ref(), v.as_ref(), |v, _| v * v));
+        let read = |_, v: MatMut<f64>| lengths.extend(row_dots(v.as_ref(), v.as_ref()));
         let factor = self.factor.in_binary64().expect("it was factored in binary64");
         factor.substitute_rows(points.count(), fill, read);
 
         let (own, other) = (kernel.rounding_error(points), kernel.rounding_error(samples));
-        let entries = Ball64::from_ball(&own + other + kernel.fill_error()) + UNDERFLOW;
-        let diagonal_error = (own * 2.0 + kernel.fill_error()).upper_f64();
+        let entries = Ball64::from_ball(own + other + kernel.fill_error()) + UNDERFLOW;
+        let Enclosed { values: diagonal, error } = kernel.diagonal_block(points);
+        let (diagonal, diagonal_error) = (diagonal.into_double(), error.upper_f64());
         let (count, rounding) = (samples.count(), dot_error(samples.count()));
         let in_k = entries * Ball64::from(count as f64).sqrt();
-        let power = |(diagonal, length): (f64, f64)| {
+        let power = |(&diagonal, length): (&f64, f64)| {
             let length = (Ball64::from(length) / Ball64::from(1.0).widen(rounding))
                 .widen(UNDERFLOW)
                 .positive_part();
@@ -117,8 +119,7 @@ impl QuickBands {
                 .positive_part()
                 .sqrt()
         };
-        let powers: Vec<Ball64> =
-            kernel.diagonal(points.rounded()).into_iter().zip(lengths).map(power).collect();
+        let powers: Vec<Ball64> = diagonal.col(0).iter().zip(lengths).map(power).collect();
         let mean = Ball64::from_ball(problem.mean().enclose(64));
         let bands = |(t, &(size, factor)): (usize, &(Ball64, Ball64))| {
             let fixed = size * (entries + (entries + 1.0) * rounding) + UNDERFLOW;

@@ -20,7 +20,7 @@ use rug::Float;
 use super::operator::Operator;
 use crate::approx::{Budget, Inverse, top_pair};
 use crate::kernel::{Points, least};
-use crate::number::{BINARY64, Ball, Enclosed, Enclosure, Matrix, Normed, ROUNDOFF};
+use crate::number::{Arithmetic, BINARY64, Ball, Enclosed, Enclosure, Matrix, Normed, ROUNDOFF};
 use crate::rules::Side;
 use crate::rules::eigenvalues::dominating_level;
 
@@ -141,7 +141,8 @@ impl Conditioned<'_> {
         // The true matrix is symmetric, so the mean of this one and its transpose is as close to it.
         let exponent = errors.values.exponent();
         let scaled = errors.values.shifted(|_, _| exponent);
-        let scaled = (&scaled + scaled.transpose()) * 0.5;
+        let (size, by) = (scaled.nrows(), Arithmetic::current());
+        let scaled = Mat::from_fn(size, size, |i, j| by.add(scaled[(i, j)], scaled[(j, i)]) / 2.0);
         let (estimate, worst) = top_pair(scaled.as_ref(), STEPS)?;
         let (ones, none) = (vec![1.0; worst.len()], Mat::zeros(worst.len(), 0));
         let verify = |margin: f64| {

@@ -11,8 +11,8 @@ use faer::MatRef;
 
 use crate::approx::{Budget, eigenvectors};
 use crate::number::{
-    BINARY64, Ball, Ball64, Enclosure, Normed, UNDERFLOW, dot_error, product, row_sums,
-    sum_of_squares,
+    Arithmetic, BINARY64, Ball, Ball64, Enclosure, Normed, UNDERFLOW, dot_error, product,
+    row_sizes, sum_of_squares,
 };
 
 /// The two diagonals, as the ends of balls, for x near the diagonal to the power `grading`, which is at
@@ -27,9 +27,9 @@ pub fn diagonal_bounds(matrix: &Normed, grading: f64) -> Vec<Ball> {
     let exponents: Vec<i32> = diagonal.iter().map(|entry| exponent(entry) as i32).collect();
     let mut scaled = matrix.values.shifted(|i, j| exponents[i] + exponents[j]);
     scaled.diagonal_mut().column_vector_mut().fill(0.0);
-    let rows = row_sums(scaled.as_ref(), scaled.as_ref(), |a, _| a.abs());
+    let rows = row_sizes(scaled.as_ref());
     let bound = |(i, entry): (usize, &Ball)| {
-        let column: f64 = scaled.col_as_slice(i).iter().map(|a| a.abs()).sum();
+        let column = Arithmetic::current().sum(scaled.col_as_slice(i).iter().map(|a| a.abs()));
         let mean = (Ball64::from(rows[i]) + column) * 0.5;
         let radius = mean * (Ball64::from(dot_error(2 * size + 8)) + 1.0) + UNDERFLOW * 1e9;
         entry.widen(&radius.to_ball().times_power_of_two(2 * exponents[i]))
@@ -40,7 +40,8 @@ pub fn diagonal_bounds(matrix: &Normed, grading: f64) -> Vec<Ball> {
 /// Bounds ‖VVᵀ − I‖, for a square V whose entries are within five roundoffs of these.
 pub fn orthogonality_defect(rows: MatRef<f64>) -> Ball {
     let mut excess = product(rows, rows.transpose());
-    excess.diagonal_mut().column_vector_mut().iter_mut().for_each(|entry| *entry -= 1.0);
+    (0..excess.nrows())
+        .for_each(|i| excess[(i, i)] = Arithmetic::current().sub(excess[(i, i)], 1.0));
     let rounding = sum_of_squares(rows) * dot_error(rows.ncols() + 12);
     (sum_of_squares(excess.as_ref()).sqrt() * 1.001 + rounding + UNDERFLOW * 1e9).to_ball()
 }

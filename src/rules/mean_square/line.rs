@@ -14,7 +14,7 @@ use super::diagonal::{diagonal_bounds, nearly_diagonal_eigenvalues, orthogonalit
 use super::gauss::{Grid, usable};
 use crate::approx::{Budget, eigenvectors};
 use crate::kernel::{Green, Points, UnitKernel, Wave};
-use crate::number::{BINARY64, Ball, Enclosed, Matrix, Normed, Shape};
+use crate::number::{Arithmetic, BINARY64, Ball, Enclosed, Matrix, Normed, Shape};
 
 /// The largest defect of orthogonality. The tables of a product rely on it.
 const LARGEST_DEFECT: f64 = 1e-7;
@@ -114,7 +114,7 @@ impl Line {
         let rows = diagonalising_rows(&mean, &rounded, has_parity, budget)?;
         let mut unweighted = rows.shifted(|_, _| 0);
         for (column, root) in unweighted.col_iter_mut().zip(&rounded) {
-            column.iter_mut().for_each(|entry| *entry /= root);
+            column.iter_mut().for_each(|entry| *entry = Arithmetic::current().div(*entry, *root));
         }
         let defect = orthogonality_defect(unweighted.as_ref());
         let is_sharp = |root: &Ball| (root.width() / root).upper_f64() < 1e-17;

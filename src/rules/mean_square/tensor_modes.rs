@@ -20,7 +20,9 @@ use super::line::{Line, Table};
 use super::operator::{Mesh, Modes, Tables};
 use super::separated::for_each_axis;
 use crate::kernel::Points;
-use crate::number::{Ball, Ball64, Enclosure, Matrix, Normed, Wide};
+use crate::number::{
+    Arithmetic, Ball, Ball64, Enclosure, Matrix, Normed, Wide, add_scaled, column_mut,
+};
 use crate::rules::Refusal;
 
 /// The gradings of the diagonal bounds, of which each term takes the best.
@@ -150,7 +152,8 @@ impl TensorModes {
             Matrix::Wide(Wide::from_fn(height, width, self.bits, entry))
         } else {
             let mut sums = Mat::zeros(height, width);
-            let strips: Vec<_> = sums.col_iter_mut().enumerate().collect();
+            let strips: Vec<_> =
+                sums.col_iter_mut().map(faer::ColMut::as_mat_mut).enumerate().collect();
             strips.into_par_iter().with_min_len(16).for_each(|(j, mut sum)| {
                 let mut products = vec![0.0; height];
                 for (term, weight) in terms() {
@@ -160,9 +163,13 @@ impl TensorModes {
                             unreachable!("tables have one precision")
                         };
                         let column = table.col_as_slice(columns[axis][j]);
-                        products.iter_mut().zip(&rows[axis]).for_each(|(p, &i)| *p *= column[i]);
+                        let pairs = products.iter_mut().zip(&rows[axis]);
+                        Arithmetic::with(
+                            #[inline(always)]
+                            |by| pairs.for_each(|(p, &i)| *p = by.mul(*p, column[i])),
+                        );
                     }
-                    sum.as_mut().iter_mut().zip(&products).for_each(|(sum, p)| *sum += p);
+                    add_scaled(column_mut(&mut sum, 0), 1.0, &products);
                 }
             });
             Matrix::Double(sums)

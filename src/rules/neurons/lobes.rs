@@ -15,7 +15,7 @@ use super::Interpolant;
 use super::alternation::{Line, require_increasing};
 use crate::approx::Budget;
 use crate::kernel::UnitKernel;
-use crate::number::{Ball, Ball64, Enclosure, dot_error};
+use crate::number::{Arithmetic, Ball, Ball64, Enclosure, dot_error};
 use crate::problem::{Norm, Problem, Quantity};
 use crate::rules::cover::{Cell, Loss, Windows};
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require};
@@ -57,13 +57,14 @@ fn cells(mut windows: Windows, deepest: usize) -> Vec<(Cell, Loss)> {
 /// signs + and −. The lower end is at most the exact one.
 pub(in crate::rules) fn least_flipped(costs: &[[f64; 2]], runs: usize) -> Ball64 {
     // Entry c has the least costs so far with at most c changes, for each last sign.
-    let mut least = vec![[0.0; 2]; runs];
+    let (mut least, by) = (vec![[0.0; 2]; runs], Arithmetic::current());
     for cost in costs {
         for changes in (0..runs).rev() {
             let changed = changes
                 .checked_sub(1)
                 .map_or(f64::INFINITY, |fewer| f64::min(least[fewer][0], least[fewer][1]));
-            least[changes] = [0, 1].map(|sign| changed.min(least[changes][sign] + cost[sign]));
+            least[changes] =
+                [0, 1].map(|sign| changed.min(by.add(least[changes][sign], cost[sign])));
         }
     }
     let least = least.last().map_or(0.0, |last| last[0].min(last[1]));

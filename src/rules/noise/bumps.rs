@@ -18,7 +18,7 @@ use rug::Integer;
 use super::{euclidean_level, is_in_cube};
 use crate::approx::Budget;
 use crate::number::{
-    BINARY64, Ball, Ball64, Enclosure, Matrix, UNDERFLOW, dot_error, product, row_sums,
+    BINARY64, Ball, Ball64, Enclosure, Matrix, UNDERFLOW, dot_error, product, row_dots,
 };
 use crate::problem::{Count, Problem, Quantity, Samples, plain};
 use crate::rules::cover::{Chords, Cover, MOST_AXES, Partition, Refinement, cover};
@@ -104,7 +104,7 @@ impl HiddenBumps {
         let (rounded, slack) =
             (Ball64::from(dot_error(2 * self.targets.len())) + 1.0, growth * weight.sqrt());
         let seminorms = |values: Mat<f64>| -> Vec<Ball64> {
-            let squares = row_sums(values.as_ref(), values.as_ref(), |a, _| a * a).into_iter();
+            let squares = row_dots(values.as_ref(), values.as_ref()).into_iter();
             squares.map(|square| ((rounded * square + UNDERFLOW).sqrt() + slack) / norm).collect()
         };
         let largest = seminorms(values).iter().map(|x| x.upper()).fold(1e-100, f64::max).min(1.0);

@@ -80,8 +80,9 @@ impl Rule for FlatFunction {
         let hidden = FlatFunction::hidden(problem, &self.quantity)?;
         let (kernel, scale) = numerical_kernel(problem, BINARY64)?;
         let column = Mat::from_fn(size, 1, |j, _| self.coefficients[j]);
-        let values =
-            |x: &Mat<f64>| kernel.weighted_sums(x.as_ref(), self.centres.as_ref(), column.as_ref());
+        let values = |x: &Mat<f64>| {
+            kernel.network_values(x.as_ref(), self.centres.as_ref(), column.as_ref())
+        };
         let length =
             self.coefficients.iter().map(|c| c.abs()).map(Ball64::from).sum::<Ball64>() + 1e-90;
         let growth = (Matrix::rounding(BINARY64, size + 1) + kernel.fill_error()).exp_m1();

@@ -25,7 +25,7 @@ use super::span::Span;
 use super::tiny::Tiny;
 use crate::approx::Budget;
 use crate::kernel::{Points, UnitKernel, least};
-use crate::number::{Ball, Ball64, Enclosure};
+use crate::number::{Arithmetic, Ball, Ball64, Enclosure};
 use crate::rules::PowerFunction;
 use crate::rules::cover::{Cell, CellRule, FixedWeights, Windows};
 
@@ -272,7 +272,7 @@ fn gaussian_errors(scale: &Ball, points: &[Vec<Ball>]) -> Vec<Ball> {
         let (n, t) = (index as f64 + 1.0, point[0].with_bits(64));
         let (stretched, mut largest) = (Ball64::from_ball(&t * 4.0), 0.0f64);
         for (root, size) in &mut roots {
-            *size = ((*root - stretched).abs().upper() * *size).next_up();
+            *size = Arithmetic::current().mul((*root - stretched).abs().upper(), *size).next_up();
             largest = largest.max(*size);
         }
         let step = scale / Ball::new(n, 64).sqrt();

@@ -21,7 +21,7 @@ use super::terms::distinct;
 use super::tiny::Tiny;
 use super::{Factored, Levels, NestedPoints};
 use crate::approx::Budget;
-use crate::number::{Ball64, UNDERFLOW, dot_error};
+use crate::number::{Arithmetic, Ball64, UNDERFLOW, add_scaled, dot_error};
 use crate::problem::{Count, Norm, PointStream, Problem, Quantity, Samples};
 use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{Fact, Refusal, Side, norm_factor};
@@ -58,12 +58,13 @@ pub fn grid_sizes(earlier: &[u128], sizes: &[u128], weights: &[usize]) -> Vec<u1
 
 /// The supremum or the mean of Σ (eₗ − eₗ₋₁) pₗ(x), for e that do not fall.
 fn combine(axis: &Levels, errors: impl Iterator<Item = Tiny>, norm: Norm) -> Tiny {
+    let by = Arithmetic::current();
     let (mut terms, mut last) = (Vec::<(&Level, Tiny)>::new(), Tiny::ZERO);
     for (level, error) in axis.levels.iter().zip(errors) {
         if error > last {
             let step = (Ball64::from(error.fraction) - last.over(error.exponent)).upper();
             let exponent = error.exponent + level.square.exponent;
-            terms.push((level, Tiny { fraction: step * level.square.fraction, exponent }));
+            terms.push((level, Tiny { fraction: by.mul(step, level.square.fraction), exponent }));
             last = error;
         }
     }
@@ -71,13 +72,13 @@ fn combine(axis: &Levels, errors: impl Iterator<Item = Tiny>, norm: Norm) -> Tin
     let (mut flat, mut sums) = (0.0, vec![0.0; axis.cells.len()]);
     for (level, term) in &terms {
         match term.over(top).upper() {
-            size if size < 1e-6 || level.shape.is_empty() => flat += size,
-            size => sums.iter_mut().zip(&level.shape).for_each(|(sum, own)| *sum += size * own),
+            size if size < 1e-6 || level.shape.is_empty() => flat = by.add(flat, size),
+            size => add_scaled(&mut sums, size, &level.shape),
         }
     }
     let shaped: f64 = match norm {
         Norm::Sup => sums.iter().copied().fold(0.0, f64::max),
-        _ => sums.iter().zip(&axis.cells).map(|(sum, cell)| sum * cell.width(0)).sum(),
+        _ => by.sum(sums.iter().zip(&axis.cells).map(|(sum, cell)| sum * cell.width(0))),
     };
     // No term is negative, so each rounding is relative to the result.
     let rounding = Ball64::from(dot_error(2 * (terms.len() + sums.len()) + 8)) + 1.0;

@@ -17,7 +17,7 @@ use rug::Integer;
 
 use super::{AxisKernel, AxisMeasure, Spectrum, Terms};
 use crate::approx::Budget;
-use crate::number::{Ball, Ball64, Enclosure};
+use crate::number::{Arithmetic, Ball, Ball64, Enclosure, add_scaled, dot_error};
 use crate::problem::{Count, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
@@ -51,7 +51,8 @@ pub struct Tail {
 
 /// A spectrum's terms by level: each is at least exp(−level · step) times the largest.
 fn rungs(spectrum: &Spectrum, step: f64) -> Vec<(usize, Ball64)> {
-    let level = |depth: f64| if depth > 0.0 { (depth / step).next_up().ceil() } else { 0.0 };
+    let by = Arithmetic::current();
+    let level = |depth: f64| if depth > 0.0 { by.div(depth, step).next_up().ceil() } else { 0.0 };
     let runs = spectrum.depths.chunk_by(|a, b| level(a.0) == level(b.0));
     let rung = |run: &[(f64, f64)]| (level(run[0].0), run.iter().map(|term| term.1).sum());
     runs.map(rung).take_while(|rung| rung.0 < 1e15).map(|(l, times)| (l as usize, times)).collect()
@@ -67,11 +68,11 @@ fn convolve(counts: &[f64], rungs: &[(usize, Ball64)]) -> Vec<f64> {
     let mut next = vec![0.0; counts.len()];
     let within = &rungs[..rungs.partition_point(|rung| rung.0 < counts.len())];
     for &(level, times) in within {
-        let times = at_least(times);
-        next[level..].iter_mut().zip(counts).for_each(|(next, count)| *next += times * count);
+        add_scaled(&mut next[level..], at_least(times), counts);
     }
-    let shrink = 1.0 - crate::number::dot_error(2 * within.len() + 8);
-    next.into_iter().map(|count| (count * shrink).min(1e100)).collect()
+    let by = Arithmetic::current();
+    let shrink = by.sub(1.0, dot_error(2 * within.len() + 8));
+    next.into_iter().map(|count| by.mul(count, shrink).min(1e100)).collect()
 }
 
 /// About the depth at which more than `count` products are counted.
@@ -138,10 +139,10 @@ fn relative_tail(
 
 /// At most the sum of the products from each level on, in units of that level.
 fn sums_from(counts: &[f64], rest: f64, ratio: f64) -> Vec<f64> {
-    let (mut sums, mut later) = (vec![0.0; counts.len()], rest);
+    let (mut sums, mut later, by) = (vec![0.0; counts.len()], rest, Arithmetic::current());
     for (sum, count) in sums.iter_mut().zip(counts).rev() {
-        *sum = (later + count).next_down().max(0.0);
-        later = (*sum * ratio).next_down().max(0.0);
+        *sum = by.add(later, *count).next_down().max(0.0);
+        later = by.mul(*sum, ratio).next_down().max(0.0);
     }
     sums
 }

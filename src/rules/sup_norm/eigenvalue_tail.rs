@@ -18,7 +18,8 @@ use rug::Float;
 use super::mirror::mirror_blocks;
 use crate::approx::{Budget, Pivoted};
 use crate::number::{
-    BINARY64, Ball, Ball64, Enclosed, Enclosure, Matrix, UNDERFLOW, Wide, dot_error, product,
+    Arithmetic, BINARY64, Ball, Ball64, Enclosed, Enclosure, Matrix, UNDERFLOW, Wide, dot_error,
+    product,
 };
 use crate::problem::{Problem, Quantity, plain};
 use crate::rules::eigenvalues::leading_sum;
@@ -78,7 +79,8 @@ impl NodeMatrix {
         let bits = level.map_or(BINARY64, |level| (2 * (DEPTH - level) + 24).max(64) as u32);
         let (kernel, scale) = numerical_kernel(problem, bits)?;
         let coordinates = || points.col_iter().flat_map(|column| column.iter());
-        let is_inside = |z: &f64| (0.0..=1.0).contains(z) && 1.0 - (1.0 - z) == *z;
+        let mirror = |z: f64| Arithmetic::current().sub(1.0, z);
+        let is_inside = |z: &f64| (0.0..=1.0).contains(z) && mirror(mirror(*z)) == *z;
         require(
             points.ncols() == problem.dimension() && coordinates().all(is_inside),
             "nodes inside the domain",

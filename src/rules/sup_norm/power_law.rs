@@ -10,13 +10,14 @@
 //! the moments by some r. With V the monomials at the points, ‖I − VR‖₁ ≤ η < 1 shows that a change δ
 //! with ‖δ‖₁ ≤ ‖R‖₁‖r‖₁/(1 − η) meets them exactly. It moves Q_u by at most ‖δ‖₁(2 + 2‖u‖₁ + ‖δ‖₁).
 
-use faer::{Mat, MatRef};
+use faer::{Mat, MatRef, RowRef};
 use pulp::Simd;
 
 use crate::expr::Real;
 use crate::number::simd::{self, LaneFunction};
 use crate::number::{
-    Ball, Ball64, Enclosure, Matrix, ROUNDOFF, UNDERFLOW, column, dot_error, product, row_sums,
+    Arithmetic, Ball, Ball64, Enclosure, Matrix, ROUNDOFF, UNDERFLOW, column, dot_error, product,
+    row_dots,
 };
 use crate::rules::cover::{Loss, chord_losses, squared_difference};
 
@@ -95,6 +96,15 @@ impl PowerLaw {
         if self.degree.is_multiple_of(2) { -1.0 } else { 1.0 }
     }
 
+    /// Encloses Φ.
+    fn value(&self, s: Ball) -> Ball {
+        match self.is_whole {
+            _ if s.upper().is_zero() => s,
+            true => s.pow(&self.order) * s.ln() * self.sign(),
+            false => s.pow(&self.order) * self.sign(),
+        }
+    }
+
     /// How far a function is from its chords along an axis, by level, if the cube's side is `side`.
     ///
     /// Summing Marchaud's inequality over all finer steps, the sum Sₙ of ωₙ below a step v is at most
@@ -102,12 +112,7 @@ impl PowerLaw {
     pub fn losses(&self, axis: usize, side: f64) -> Vec<Loss> {
         let highest = (self.degree + 1).max(2);
         let value = |lag: u32| {
-            let s = (Ball::new(self.metric[axis], BITS) * side * f64::from(lag)).square();
-            match lag {
-                0 => s,
-                _ if self.is_whole => s.pow(&self.order) * s.ln() * self.sign(),
-                _ => s.pow(&self.order) * self.sign(),
-            }
+            self.value((Ball::new(self.metric[axis], BITS) * side * f64::from(lag)).square())
         };
         let values: Vec<Ball> = (0..=highest).map(value).collect();
         let whole = squared_difference(highest, &values).sqrt().times_power_of_two(-self.unit);
@@ -135,8 +140,9 @@ impl PowerLaw {
             points.col(axis).iter().fold(side, |(low, high), &x| (low.min(x), high.max(x)))
         };
         let hull: Vec<(f64, f64)> = sides.iter().enumerate().map(hull).collect();
-        let extents = hull.iter().zip(&self.metric).map(|((low, high), m)| (high - low) * m);
-        let zoom = 0.99 / extents.map(|extent| extent * extent).sum::<f64>().sqrt();
+        let by = Arithmetic::current();
+        let extents = hull.iter().zip(&self.metric).map(|((low, high), &m)| by.mul(high - low, m));
+        let zoom = by.div(0.99, by.sqrt(by.sum(extents.map(|extent| by.mul(extent, extent)))));
         let frame = |&(low, high): &(f64, f64)| {
             let reach = ((high - low) as u64 / 2 + 2).next_power_of_two();
             (((low + high) / 2.0).round(), reach as f64)
@@ -144,7 +150,7 @@ impl PowerLaw {
         let factor = Ball::new(zoom, BITS).pow(&-&self.order).times_power_of_two(-self.unit);
         let mut stencil = Stencil {
             law: self,
-            metric: self.metric.iter().map(|factor| factor * zoom).collect(),
+            metric: self.metric.iter().map(|&factor| by.mul(factor, zoom)).collect(),
             frame: hull.iter().map(frame).collect(),
             factor: Ball64::from_ball(factor),
             points,
@@ -178,6 +184,12 @@ impl Stencil<'_> {
     /// For each point, Φ at the stencil's points and then the monomials.
     fn rows(&self, x: MatRef<f64>) -> Mat<f64> {
         let (law, size) = (self.law, self.points.nrows());
+        if Arithmetic::is_mpfr() {
+            // Half of the error is left for the rounding of the metric.
+            let error = self.entry_error().lower() / 2.0;
+            let entry = |i, j| self.entry(x.row(i), j).to_f64_within(error);
+            return Mat::from_fn(x.nrows(), size + law.monomials.len(), entry);
+        }
         let mut rows = Mat::zeros(x.nrows(), size + law.monomials.len());
         let (mut logs, mut signs) = (vec![0.0; x.nrows()], vec![0.0; x.nrows()]);
         let (power, sign) = (Power(law.order.to_f64()), law.sign());
@@ -216,6 +228,19 @@ impl Stencil<'_> {
         rows
     }
 
+    /// Encloses one entry of the row of x.
+    fn entry(&self, x: RowRef<f64>, index: usize) -> Ball {
+        let (axes, at) = (0..self.metric.len(), |axis: usize| Ball::new(x[axis], BITS));
+        let Some(monomial) = index.checked_sub(self.points.nrows()) else {
+            let gap = |axis: usize| (at(axis) - self.points[(index, axis)]) * self.metric[axis];
+            return self.law.value(axes.fold(Ball::new(0, BITS), |s, axis| s + gap(axis).square()));
+        };
+        axes.fold(Ball::new(1, BITS), |product, axis| {
+            let (centre, reach) = self.frame[axis];
+            product * ((at(axis) - centre) / reach).powi(self.law.monomials[monomial][axis].into())
+        })
+    }
+
     /// Bounds the error of an entry of a row. A relative error ρ in s costs at most (ν + 1)ρ, and
     /// since t e⁻ᵗ and t²e⁻ᵗ are below 0.55, the logarithm and exp cost at most 4ν + 12 roundoffs.
     fn entry_error(&self) -> Ball64 {
@@ -224,11 +249,12 @@ impl Stencil<'_> {
     }
 
     /// For each row, encloses at least ‖moments − Σ uⱼ monomials(tⱼ)‖₁, given ‖u‖₁.
-    fn misses(&self, mut misses: Mat<f64>, made: MatRef<f64>, norms: &[Ball64]) -> Vec<Ball64> {
-        misses -= made;
+    fn misses(&self, moments: Mat<f64>, made: MatRef<f64>, norms: &[Ball64]) -> Vec<Ball64> {
+        let mut misses = Matrix::Double(moments);
+        misses.add_multiple(-1.0, &Matrix::Double(made.to_owned()));
         let each = (self.entry_error() + dot_error(self.points.nrows() + 2)) * 1.01;
         let all = each * self.law.monomials.len() as f64;
-        let misses = Matrix::Double(misses).row_norms();
+        let misses = misses.row_norms();
         misses.into_iter().zip(norms).map(|(miss, &norm)| miss + all * (norm + 1.0)).collect()
     }
 
@@ -267,8 +293,8 @@ impl Stencil<'_> {
         weights += product(missed.as_ref(), self.solver.subrows(size, terms));
         let images = product(weights.as_ref(), self.system.as_ref());
         let (energies, made) = images.split_at_col(size);
-        let energies = row_sums(weights.as_ref(), energies, |a, b| a * b);
-        let overlaps = row_sums(weights.as_ref(), cross, |a, b| a * b);
+        let energies = row_dots(weights.as_ref(), energies);
+        let overlaps = row_dots(weights.as_ref(), cross);
         let norms = Matrix::Double(weights).row_norms();
         let misses = self.misses(moments.to_owned(), made, &norms);
         let rounding = (self.entry_error() + 2.0 * dot_error(size + 1)) * 1.01;
