@@ -216,6 +216,10 @@ impl<'s> Scope<'s> {
             }
             Some(meant) => format!("did you mean `{meant}`?"),
             None if !locals.is_empty() => format!("the variables are `{}`", locals.join("`, `")),
+            None if name == "H" => "the Sobolev space H^s is `sobolev(s)`".into(),
+            None if ["x", "y", "r"].contains(&name) => format!(
+                "declare `symbol {name}`; a kernel of your own needs `function g(x, y) = ...` and `kernel formula(g)`"
+            ),
             None => format!("give it a value with `let {name} = ...`, or declare `symbol {name}`"),
         };
         Fault::new(name, format!("unknown name `{name}`")).help(help)

@@ -2,13 +2,15 @@
 
 use super::diagnostic::{At, Checked, Fault};
 use super::scope::Scope;
-use super::syntax::{Parts, Rule, parse, text_of, unquoted};
+use super::syntax::{Parts, Rule, parse, parse_or_help, text_of, unquoted};
 use super::value::Located;
 use super::words::{folded, unknown};
 use crate::problem::{Axis, Domain, MAX_DIMENSION, Noise, Norm, ProblemError};
 
 pub(super) const DOMAIN_EXAMPLE: &str = "domain [0, 1] x [20, 80]";
 pub(super) const KERNEL_EXAMPLE: &str = "kernel matern(nu = 5/2, length = 0.3)";
+const NAMED_DOMAIN_EXAMPLE: &str = "domain time in [0, 1], \"Temp (K)\" in [280, 350]";
+const NOISE_HELP: &str = "in the target's units, `noise 0.01` bounds each error, and `noise 0.01 sd` is their standard deviation";
 
 /// The rest of a `norm` statement.
 pub(super) fn norm(code: &str) -> Checked<'_, Norm> {
@@ -29,7 +31,8 @@ impl<'s> Scope<'s> {
     /// The rest of a `domain` statement.
     pub fn read_domain(&mut self, code: &'s str) -> Checked<'s, Domain> {
         let mut axes = Vec::new();
-        for side in parse(Rule::domain_line, code, DOMAIN_EXAMPLE)? {
+        let example = if code.contains(" in ") { NAMED_DOMAIN_EXAMPLE } else { DOMAIN_EXAMPLE };
+        for side in parse(Rule::domain_line, code, example)? {
             let at = text_of(&side);
             let mut parts = Parts::of(side);
             let name = parts.optional(Rule::axis_name).map(|name| Parts::of(name).required());
@@ -54,7 +57,7 @@ impl<'s> Scope<'s> {
 
     /// The rest of a `noise` statement.
     pub fn noise(&mut self, code: &'s str) -> Checked<'s, Noise> {
-        let mut parts = parse(Rule::noise_line, code, "noise 0.01 sd")?;
+        let mut parts = parse_or_help(Rule::noise_line, code, NOISE_HELP)?;
         let level = self.value(parts.required())?.real()?;
         let Some(kind) = parts.next().map(|kind| kind.as_str()) else {
             return Ok(Noise::Bounded(level));

@@ -1,5 +1,7 @@
 //! Lines of text to parse trees.
 
+use std::fmt::Display;
+
 use pest::Parser;
 use pest::error::InputLocation;
 
@@ -114,6 +116,15 @@ pub(super) fn head(code: &str) -> (&str, &str) {
 
 /// Reads `code` by a rule. `example` shows the right form if it has another.
 pub(super) fn parse<'s>(rule: Rule, code: &'s str, example: &str) -> Checked<'s, Parts<'s>> {
+    parse_or_help(rule, code, format_args!("the form is as in `{example}`"))
+}
+
+/// The same, with all the help that another form gets.
+pub(super) fn parse_or_help<'s>(
+    rule: Rule,
+    code: &'s str,
+    help: impl Display,
+) -> Checked<'s, Parts<'s>> {
     Grammar::parse(rule, code).map(Parts).map_err(|error| {
         let (InputLocation::Pos(position) | InputLocation::Span((position, _))) = error.location;
         let (before, rest) = code.split_at(position);
@@ -128,7 +139,7 @@ pub(super) fn parse<'s>(rule: Rule, code: &'s str, example: &str) -> Checked<'s,
             (Some(c), _) if follows_digit && (c.is_alphabetic() || c == '(') => {
                 "a product needs its `*`, as in `2*x`".to_owned()
             }
-            _ => format!("the form is as in `{example}`"),
+            _ => help.to_string(),
         };
         match token {
             "" => Fault::new(token, "the line ends too early").help(help),

@@ -25,12 +25,16 @@ const SPELLINGS: [(&str, &str); 9] = [
 ];
 
 /// Words from elsewhere whose meaning may differ, so that they are only answered with a hint.
-const RELATIVES: [(&str, &str); 7] = [
+const RELATIVES: [(&str, &str); 11] = [
     ("rbf", "gaussian"),
     ("l", "length"),
     ("wiener", "brownian"),
     ("max", "sup"),
     ("linf", "sup"),
+    ("inf", "sup"),
+    ("∞", "sup"),
+    ("uniform", "sup"),
+    ("rmse", "rms"),
     ("std", "sd"),
     ("sigma", "sd"),
 ];

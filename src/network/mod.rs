@@ -34,5 +34,5 @@ pub use error::FitError;
 pub use fit::{Findings, Fit, Method, Size};
 pub use model::{Estimates, Model, Prediction, Support};
 pub use neurons::Network;
-pub use select::{Validation, choose_problem};
+pub use select::{Validation, choose_problem, suggest_radius};
 pub use solver::{MOST_DENSE_ROWS, Solver};

@@ -157,7 +157,7 @@ impl FitReport<'_> {
         if let Some(radius) = validation.radius {
             let advice = match network.problem().radius() {
                 Some(_) => "",
-                None => "; state it in the spec to get bands",
+                None => "; --radius suggested states it, and gives bands",
             };
             add(
                 "suggested radius",

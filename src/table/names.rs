@@ -26,6 +26,16 @@ pub(super) fn matches(names: &[String], wanted: &str) -> Vec<usize> {
     keys.iter().map(matching).find(|found| !found.is_empty()).unwrap_or_default()
 }
 
+/// The names with no unit at their end: `Yield (%)` and `Yield [%]` become `Yield`. `log(x)` stays.
+pub(super) fn without_units(names: &[String]) -> Vec<String> {
+    let bare = |name: &String| {
+        let opened = name.strip_suffix(')').and_then(|name| name.rsplit_once(" ("));
+        let opened = opened.or_else(|| name.strip_suffix(']')?.rsplit_once('['));
+        opened.map_or(&**name, |(bare, _)| bare).to_owned()
+    };
+    names.iter().map(bare).collect()
+}
+
 /// Says that no column is called `wanted`, and what there is instead.
 pub(super) fn not_found(names: &[String], wanted: &str) -> String {
     let key = without_spacing(&clipped(wanted));

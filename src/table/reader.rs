@@ -116,7 +116,11 @@ impl<'a> Reader<'a> {
     /// The column with this name, if there is one. Letter case and spacing count only where they
     /// tell two columns apart; two columns that match equally well are an error.
     pub fn find(&self, name: &str) -> Result<Option<usize>, Error> {
-        match names::matches(self.names(), name)[..] {
+        self.find_among(self.names(), name)
+    }
+
+    fn find_among(&self, names: &[String], name: &str) -> Result<Option<usize>, Error> {
+        match names::matches(names, name)[..] {
             [] => Ok(None),
             [column] => Ok(Some(column)),
             [first, second, ..] => Err(self.error(format!(
@@ -128,9 +132,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// As [`find`](Self::find), but the column must be there.
+    /// As [`find`](Self::find), but the column must be there. If none has the name, a unit in
+    /// brackets at the end of a column's name may be left out.
     pub fn column(&self, name: &str) -> Result<usize, Error> {
-        self.find(name)?.ok_or_else(|| {
+        if let Some(column) = self.find(name)? {
+            return Ok(column);
+        }
+        self.find_among(&names::without_units(self.names()), name)?.ok_or_else(|| {
             let mut cause = names::not_found(self.names(), name);
             if !self.has_header() {
                 cause.push_str(", since the file has no header");

@@ -61,7 +61,7 @@ impl Observations {
                 match error {
                     Error::Table { file, cause } if columns.is_none() => Error::Table {
                         file,
-                        cause: cause + "; name yours with --columns SAMPLES,HIDDEN,ERROR",
+                        cause: cause + "; name yours with --columns SAMPLES,HIDDEN,ERROR, or make runs from data with `bounds sweep`",
                     },
                     other => other,
                 }

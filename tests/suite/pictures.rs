@@ -137,7 +137,7 @@ fn a_picture_replaces_no_other_file() {
         ("design spec.rbf --points 2 -o a --plot a", "two outputs"),
         ("fit data.csv --target y --report data.csv", "would replace"),
         ("spec.rbf --plot none/a.svg", "folder"),
-        ("spec.rbf --plot -", "need a file"),
+        ("spec.rbf --plot -", "needs a file"),
     ] {
         let run = folder.run_line(command);
         assert!(run.code == 2 && run.stdout.is_empty() && run.stderr.contains(cause), "{run:?}");

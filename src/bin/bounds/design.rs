@@ -11,6 +11,7 @@ use rbf_bounds::report::{Pictures, Results, write_points};
 use rbf_bounds::table::{Reader, write_atomically};
 
 use crate::drawing::Drawing;
+use crate::mistakes::{self, Kind};
 use crate::options::{Formatting, Threads};
 use crate::outcome::{Outcome, Status, check_output, print_with, tell};
 use crate::work::Work;
@@ -66,7 +67,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     if is_standard(&arguments.spec) && arguments.given.as_deref().is_some_and(is_standard) {
         return Err("the spec and --given cannot both be standard input".into());
     }
-    let spec = Spec::open_unasked(arguments.spec)?;
+    let spec = Spec::open_unasked(&arguments.spec)
+        .map_err(|cause| mistakes::of_file(&arguments.spec, Kind::Spec, cause))?;
     let read = |path: PathBuf| {
         let points = read_points(&mut Reader::open(&path)?, spec.problem.domain());
         points.map(|points| points.named(&path.display().to_string()))

@@ -1,12 +1,12 @@
 //! The options that ask for pictures.
 
-use std::path::{Path, PathBuf, absolute};
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint, value_parser};
 use rbf_bounds::report::Pictures;
 use rbf_bounds::table::write_atomically;
 
-use crate::outcome::{Failure, check_output, tell};
+use crate::outcome::{Failure, check_place, tell};
 
 #[derive(Args)]
 pub struct Drawing {
@@ -30,19 +30,7 @@ impl Drawing {
     ) -> Result<(), Failure> {
         let mut others: Vec<&Path> = others.into_iter().map(PathBuf::as_path).collect();
         for path in self.report.iter().chain(&self.plot) {
-            if path == Path::new("-") {
-                return Err(
-                    "--report and --plot need a file: standard output has the results".into()
-                );
-            }
-            check_output(path, &others)?;
-            let (name, place) = (path.display(), resolved(path));
-            if place.is_none() {
-                return Err(format!("cannot write {name}: its folder does not exist").into());
-            }
-            if others.iter().any(|other| resolved(other) == place) {
-                return Err(format!("{name} is named for two outputs; name another file").into());
-            }
+            check_place(path, "--report or --plot", &others)?;
             others.push(path);
         }
         Ok(())
@@ -72,10 +60,4 @@ impl Drawing {
         }
         Ok(write_atomically(path, |out| out.write_all(pictures.svg().as_bytes()))?)
     }
-}
-
-/// One name for a file that need not exist, if its folder does.
-fn resolved(path: &Path) -> Option<PathBuf> {
-    let path = absolute(path).ok()?;
-    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
 }

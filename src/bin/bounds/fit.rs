@@ -4,20 +4,23 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
 use rbf_bounds::approx::Budget;
+use rbf_bounds::expr::{Expr, Real};
 use rbf_bounds::language::Spec;
-use rbf_bounds::network::{Data, Fit, FitError, Size, Validation, choose_problem};
+use rbf_bounds::network::{Data, Fit, FitError, Size, Validation, choose_problem, suggest_radius};
 use rbf_bounds::problem::{Domain, Problem};
 use rbf_bounds::report::{FitReport, ModelFile, NamedFit, Pictures};
 use rbf_bounds::table::{Reader, write_atomically};
 
 use crate::drawing::Drawing;
+use crate::mistakes::{self, Kind};
 use crate::options::{Format, Formatting, Threads};
-use crate::outcome::{Failure, Outcome, Status, check_output, print, tell};
+use crate::outcome::{Failure, Outcome, Status, check_output, check_place, print, tell};
 use crate::work::Work;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
   bounds fit runs.csv --target yield -o model.json
+  bounds fit runs.csv --target yield --radius suggested --save-spec chosen.rbf -o model.json
   bounds fit runs.csv --target yield --spec process.rbf -o model.json
   bounds fit runs.csv --target yield,purity --spec process.rbf --neurons 20 -o model.json
   bounds fit runs.csv --target yield --spec process.rbf --error 0.5 -o model.json")]
@@ -34,6 +37,9 @@ pub struct Arguments {
     /// The domain and kernel, with any radius, mean and noise [default: chosen from the data]
     #[arg(long, value_name = "SPEC")]
     spec: Option<PathBuf>,
+    /// The radius that bands need: a number, or `suggested` [default: the spec's, if it has one]
+    #[arg(long, value_name = "A", value_parser = radius, allow_negative_numbers = true)]
+    radius: Option<Radius>,
     /// Use at most this many neurons [default: one for each sample]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     neurons: Option<u32>,
@@ -43,6 +49,9 @@ pub struct Arguments {
     /// Where to write the model [default: nowhere; only report on it]
     #[arg(short, long, value_name = "MODEL.json")]
     output: Option<PathBuf>,
+    /// Also write the spec that was used, for `bounds design` and for queries
+    #[arg(long, value_name = "SPEC")]
+    save_spec: Option<PathBuf>,
     #[command(flatten)]
     formatting: Formatting,
     #[command(flatten)]
@@ -53,19 +62,48 @@ pub struct Arguments {
     threads: Threads,
 }
 
+#[derive(Clone)]
+enum Radius {
+    Stated(Real),
+    Suggested,
+}
+
+fn radius(text: &str) -> Result<Radius, &'static str> {
+    if text.eq_ignore_ascii_case("suggested") {
+        return Ok(Radius::Suggested);
+    }
+    let radius = text.parse::<Expr>().ok().and_then(|formula| Real::new(formula).ok());
+    radius
+        .filter(Real::is_positive)
+        .map(Radius::Stated)
+        .ok_or("it must be a number above 0, or `suggested`")
+}
+
 pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
-    if let Some(output) = &arguments.output {
+    let outputs = || arguments.output.iter().chain(&arguments.save_spec);
+    if let Some(path) = &arguments.save_spec {
+        check_place(path, "--save-spec", arguments.output.as_deref().as_slice())?;
+    }
+    for output in outputs() {
         let read = arguments.spec.iter().chain([&arguments.data]).map(PathBuf::as_path);
         check_output(output, &read.collect::<Vec<_>>())?;
     }
-    let files = arguments.spec.iter().chain([&arguments.data]).chain(&arguments.output);
+    let files = arguments.spec.iter().chain([&arguments.data]).chain(outputs());
     arguments.drawing.check(files)?;
-    let spec = arguments.spec.as_ref().map(Spec::open).transpose()?;
+    let open = |path: &PathBuf| {
+        Spec::open_unasked(path).map_err(|cause| mistakes::of_file(path, Kind::Spec, cause))
+    };
+    let spec = arguments.spec.as_ref().map(open).transpose()?;
     let stated = spec.as_ref().map(|spec| &spec.problem);
     check_radius(stated, &arguments)?;
     let mut table = Reader::open(&arguments.data)?;
     let targets = table.columns(&arguments.target)?;
+    if arguments.save_spec.is_some() && stated.is_none() && targets.len() > 1 {
+        return Err(
+            "each target gets a spec of its own, so --save-spec needs a single --target".into()
+        );
+    }
     let inputs = input_columns(&table, &arguments, &targets, stated.map(Problem::domain))?;
     let (data, without_target) = table.data(&inputs, &targets)?;
     if without_target > 0 {
@@ -75,6 +113,14 @@ pub fn run(arguments: Arguments) -> Outcome {
         columns.iter().map(|&i| table.names()[i].clone()).collect()
     };
     let (inputs, targets) = (names(&inputs), names(&targets));
+    if stated.is_none() && arguments.inputs.is_none() && inputs.len() > 1 {
+        for (_, name) in inputs.iter().enumerate().filter(|(input, _)| counts_rows(&data, *input)) {
+            tell(format_args!(
+                "warning: the input `{name}` only numbers the rows, and a fit can mistake noise for its effect; name the real inputs with --inputs"
+            ));
+        }
+    }
+    let radius = arguments.radius.as_ref();
     let size = match (arguments.neurons, arguments.error) {
         (Some(neurons), _) => Size::Neurons(neurons as usize),
         // The float may be above the decimal that was typed.
@@ -83,8 +129,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     };
     let fitted = arguments.work.spend(|budget| {
         let fits = match stated {
-            Some(problem) => fit(problem, &data, targets, size, &budget).map(|fit| vec![fit]),
-            None => choose_and_fit(&data, &inputs, targets, size, &budget),
+            Some(problem) => {
+                fit(problem, &data, targets, (radius, size), &budget).map(|fit| vec![fit])
+            }
+            None => choose_and_fit(&data, &inputs, targets, (radius, size), &budget),
         };
         (fits, budget.is_over())
     })?;
@@ -104,14 +152,36 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
 }
 
+/// Whether an input is whole, and rises from 0 or 1 by little more than 1 a row, as a run's number does
+/// where some rows have no target.
+fn counts_rows(data: &Data, input: usize) -> bool {
+    let column = data.points().rounded().column(input);
+    let values = column.as_slice();
+    values.len() >= 5
+        && (0.0..=1.0).contains(&values[0])
+        && values.windows(2).all(|pair| pair[0] < pair[1] && pair[0].fract() == 0.0)
+        && values[values.len() - 1] <= 1.2 * values.len() as f64
+}
+
 fn fit(
     problem: &Problem,
     data: &Data,
     targets: Vec<String>,
-    size: Size,
+    (radius, size): (Option<&Radius>, Size),
     budget: &Budget,
 ) -> Result<NamedFit, FitError> {
-    let fit = Fit::new(problem, data, size, budget)?;
+    let mut problem = problem.clone();
+    match radius {
+        Some(Radius::Stated(radius)) => problem = problem.with_radius(radius.clone())?,
+        Some(Radius::Suggested) => match suggest_radius(&problem, data, budget)? {
+            Some(radius) => problem = problem.with_radius(radius)?,
+            None => {
+                tell(format_args!("warning: no radius is suggested for `{}`", targets.join("`, `")))
+            }
+        },
+        None => {}
+    }
+    let fit = Fit::new(&problem, data, size, budget)?;
     Ok(NamedFit { targets, validations: Validation::of(&fit, data, budget), fit })
 }
 
@@ -120,26 +190,29 @@ fn choose_and_fit(
     data: &Data,
     inputs: &[String],
     targets: Vec<String>,
-    size: Size,
+    wanted: (Option<&Radius>, Size),
     budget: &Budget,
 ) -> Result<Vec<NamedFit>, FitError> {
     // A spec has one statement a line, so it cannot name an axis with a line break.
     let can_name = !inputs.iter().any(|name| name.is_empty() || name.contains(char::is_control));
     let one = |(target, name)| {
         let problem = choose_problem(data, target, if can_name { inputs } else { &[] }, budget)?;
-        fit(&problem, &data.for_target(target), vec![name], size, budget)
+        fit(&problem, &data.for_target(target), vec![name], wanted, budget)
     };
     targets.into_iter().enumerate().map(one).collect()
 }
 
 fn check_radius(problem: Option<&Problem>, arguments: &Arguments) -> Result<(), Failure> {
     match problem.and_then(Problem::radius) {
-        None if problem.and_then(Problem::radius_formula).is_some() => {
+        None if !matches!(arguments.radius, Some(Radius::Stated(_)))
+            && problem.and_then(Problem::radius_formula).is_some() =>
+        {
             Err("a fit needs the radius as a number, not as a symbol".into())
         }
-        None if arguments.error.is_some() => {
-            Err("--error needs a `radius` in the spec: every error is proportional to it".into())
-        }
+        None if arguments.error.is_some() && arguments.radius.is_none() => Err(
+            "--error needs a `radius` in the spec, or --radius: every error is proportional to it"
+                .into(),
+        ),
         _ if arguments.error.is_some_and(|error| !error.is_normal() || error < 0.0) => {
             Err("--error must be a number above 0".into())
         }
@@ -212,6 +285,10 @@ fn finish(
     let (warnings, refutations) = (report.warnings(), report.refutations());
     let is_reached = fits.iter().all(|named| named.fit.is_reached);
     let output = arguments.output.as_deref().filter(|_| refutations.is_empty());
+    if let Some(path) = arguments.save_spec.as_ref().filter(|_| refutations.is_empty()) {
+        let spec = fits[0].fit.model.network().problem().to_spec();
+        write_atomically(path, |out| out.write_all(spec.as_bytes()))?;
+    }
     if let Some(path) = output {
         let models = fits.into_iter().map(|named| (named.targets, named.fit.model)).collect();
         let file = ModelFile { inputs, models };

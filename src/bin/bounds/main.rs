@@ -5,6 +5,7 @@ mod completions;
 mod design;
 mod drawing;
 mod fit;
+mod mistakes;
 mod options;
 mod outcome;
 mod predict;
@@ -15,7 +16,7 @@ mod work;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Proved bounds on the samples and neurons that a network needs for a given error.
 #[derive(Parser)]
@@ -47,6 +48,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    let first = std::env::args_os().nth(1).unwrap_or_default();
+    if let Some(failure) = mistakes::misspelt_command(&Program::command(), &first.to_string_lossy())
+    {
+        return outcome::exit_code(Err(failure));
+    }
     let program = Program::parse();
     let Some(command) = program.command else { return outcome::exit_code(run::run(program.run)) };
     outcome::exit_code(match command {

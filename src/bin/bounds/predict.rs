@@ -9,6 +9,7 @@ use rbf_bounds::report::{ModelFile, RowCounts};
 use rbf_bounds::rules::data::PROBABILITY;
 use rbf_bounds::table::{Reader, write_atomically};
 
+use crate::mistakes::{self, Kind};
 use crate::options::Threads;
 use crate::outcome::{Outcome, Status, check_output, tell};
 
@@ -42,7 +43,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         _ => ModelFile::read(
             &name,
             File::open(&arguments.model).map_err(|cause| format!("cannot read {name}: {cause}"))?,
-        )?,
+        )
+        .map_err(|cause| mistakes::of_file(&arguments.model, Kind::Json, cause))?,
     };
     for (targets, model) in &file.models {
         if let Some(target) = model.refuted_target() {

@@ -10,6 +10,7 @@ use rbf_bounds::report::{Pictures, Results};
 use rbf_bounds::table::write_atomically;
 
 use crate::drawing::Drawing;
+use crate::mistakes::{self, Kind};
 use crate::options::{Formatting, Threads};
 use crate::outcome::{Outcome, Status, check_output, print_with, tell};
 use crate::work::Work;
@@ -47,7 +48,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
     let path = arguments.spec.ok_or("a spec is needed")?;
-    let spec = Spec::open(&path)?;
+    let spec = Spec::open(&path).map_err(|cause| mistakes::of_file(&path, Kind::Spec, cause))?;
     if let Some(output) = &arguments.certificate {
         spec.paths().iter().chain([&path]).try_for_each(|input| check_output(output, &[input]))?;
     }
@@ -59,7 +60,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     if spec.questions.is_empty() {
         tell("warning: the spec asks nothing; add a query such as `e2(10)` or `k(0.1)`");
     }
-    let queries: Vec<_> = spec.questions.iter().map(|question| question.query.clone()).collect();
+    let queries = spec.queries();
     let answers = arguments.work.spend(|budget| {
         Engine::new(&spec.problem).with_budget(budget).with_digits(spec.digits).answer_all(&queries)
     })?;

@@ -12,7 +12,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-pub use validation::Validation;
+pub use validation::{Validation, suggest_radius};
 
 use super::fit::MOST_SAMPLES;
 use super::neurons::Layer;

@@ -13,9 +13,9 @@ use crate::network::fit::MOST_SAMPLES;
 use crate::network::many_rows::MOST_CHOSEN;
 use crate::network::neurons::Layer;
 use crate::network::solver::{covariance, remark_ridge};
-use crate::network::{Data, Fit};
+use crate::network::{Data, Fit, FitError, Size};
 use crate::number::{BINARY64, Rounding, round_to_digits};
-use crate::problem::{Noise, Numbers};
+use crate::problem::{Noise, Numbers, Problem};
 
 /// The most rows on which radii are tried, since each noisy trial is a factorisation.
 const MOST_TRIED: usize = 500;
@@ -44,6 +44,17 @@ impl Validation {
         let estimates = (!budget.is_over()).then(|| estimate(fit, data, budget)).flatten();
         estimates.unwrap_or_else(|| vec![Validation::default(); fit.findings.len()])
     }
+}
+
+/// A radius for `problem` whose bands cover held-out rows of every target. It is an estimate. There is
+/// none if every value is the mean, or if the budget is used up.
+pub fn suggest_radius(
+    problem: &Problem,
+    data: &Data,
+    budget: &Budget,
+) -> Result<Option<f64>, FitError> {
+    let fit = Fit::new(problem, data, Size::Full, budget)?;
+    Ok(Validation::of(&fit, data, budget).iter().filter_map(|found| found.radius).reduce(f64::max))
 }
 
 fn estimate(fit: &Fit, data: &Data, budget: &Budget) -> Option<Vec<Validation>> {
