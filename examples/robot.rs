@@ -37,11 +37,8 @@ fn main() -> Result<(), Failure> {
         let plan = chosen.plan(asked, |samples, hidden| samples * hidden)?.ok_or("out of reach")?;
         let (samples, hidden) = (plan.samples.value as usize, plan.hidden.value as usize);
         let grid = Grid { samples: vec![samples], hidden: vec![hidden], repeats: 10 };
-        let mut reached = 0.0;
-        task.sweep(&grid.trials(Shard::WHOLE)?, training, |run| {
-            reached += run.test_error / grid.repeats as f64;
-            Ok::<(), Failure>(())
-        })?;
+        let runs = task.observe(&grid, training)?;
+        let reached = runs.iter().map(|run| run.error).sum::<f64>() / runs.len() as f64;
         let weights = weight_count(5, 3, hidden as u64);
         println!("{asked:<5}  {samples:<7}  {hidden:<6}  {weights:<7}  {reached:.4}");
     }

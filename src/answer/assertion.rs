@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::convert::Infallible;
 
-use super::{Combined, Decision, End, Engine, Interval, Verdict};
+use super::{Combined, Decision, End, Engine, Interval, Verdict, every_count};
 use crate::expr::{Expr, Real};
 use crate::problem::{Assertion, Combination, Problem, Quantity, Samples};
 use crate::rules::{ClosedForm, Condition, Order, Side};
@@ -79,7 +79,11 @@ fn decide_by<E>(
         (is_general(&left) && is_general(&right), left.interval.minus(&right.interval))
     };
     let difference = if is_general { &difference } else { &Interval::WHOLE_LINE };
-    Ok(Decision { verdict: verdict(problem, claim, difference), left, right })
+    let (verdict, note) = match verdict(problem, claim, difference) {
+        Verdict::Undecided => every_count::decide(problem, claim, &left, &right),
+        decided => (decided, None),
+    };
+    Ok(Decision { verdict, left, right, note })
 }
 
 /// The outcome of a claim, given a way to bound formulas.

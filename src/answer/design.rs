@@ -1,5 +1,6 @@
 //! Sample points for a user to take, with the proved error of exactly those points.
 
+use nalgebra::DMatrix;
 use rug::Integer;
 
 use super::counts::whole;
@@ -7,7 +8,7 @@ use super::engine::check_covariance;
 use super::errors::{Depth, Solver};
 use super::knowledge::is_tighter;
 use super::{Answer, AnswerError, Answers, Bracket, Engine};
-use crate::expr::Real;
+use crate::expr::{Real, nearest_f64};
 use crate::problem::{Count, Design, Noise, PointStream, Quantity, Samples, Tolerance};
 use crate::rules::{Fact, Gaps, Side, Step, Trivial, Value};
 use crate::search::scatter_from;
@@ -55,6 +56,13 @@ impl Designed {
         });
         let named = upper.points().into_iter().flatten().skip(self.skipped);
         Some(PointStream::new(self.new, named.chain(filling.flatten())))
+    }
+
+    /// The [new points](Designed::points), one a row, each coordinate rounded to binary64.
+    pub fn to_matrix(&self) -> Option<DMatrix<f64>> {
+        let dimension = self.error.as_ref()?.upper.problem().dimension();
+        let coordinates = self.points()?.flatten().map(|x| nearest_f64(&x));
+        Some(DMatrix::from_row_iterator(self.new as usize, dimension, coordinates))
     }
 
     /// Each bracket with the text of its query, as answers.

@@ -116,6 +116,8 @@ pub struct Decision {
     pub left: Combined,
     /// The right side.
     pub right: Combined,
+    /// For a claim in a symbolic count that is not proved: where it fails, or from where it holds.
+    pub note: Option<String>,
 }
 
 /// Whether a claim is true.

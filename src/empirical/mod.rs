@@ -4,15 +4,11 @@
 //! samples and the hidden units, and gives the cheapest [`Plan`] for an error.
 //!
 //! ```
-//! use rbf_bounds::empirical::{Error, Fit, Grid, Observation, Shard, Task, Training};
+//! use rbf_bounds::empirical::{Error, Fit, Grid, Task, Training};
 //!
 //! let grid = Grid { samples: vec![50, 100, 200], hidden: vec![3, 6, 12], repeats: 2 };
 //! let training = Training { epochs: 300, ..Training::default() };
-//! let mut runs = Vec::new();
-//! Task::robot(None, 0)?.sweep(&grid.trials(Shard::WHOLE)?, training, |run| {
-//!     runs.push(Observation::from(run));
-//!     Ok::<(), Error>(())
-//! })?;
+//! let runs = Task::robot(None, 0)?.observe(&grid, training)?;
 //! let plan = Fit::new(&runs, None, 0)?.plan(5.0, |samples, hidden| samples * hidden)?;
 //! assert!(plan.is_some_and(|plan| plan.error.value <= 5.0));
 //! # Ok::<(), Error>(())

@@ -7,6 +7,7 @@ use std::time::Instant;
 use rand::seq::{SliceRandom, index};
 use rayon::prelude::*;
 
+use super::Observation;
 use super::perceptron::{Dataset, Perceptron, Training, weight_count};
 use super::{Error, robot, stream};
 
@@ -147,6 +148,17 @@ impl Task {
             let run = self.run(trial, training)?;
             finished.lock().expect("no other thread has panicked")(run)
         })
+    }
+
+    /// Runs a whole grid on every thread, and gives what a [`Fit`](super::Fit) needs, in the grid's order.
+    pub fn observe(&self, grid: &Grid, training: Training) -> Result<Vec<Observation>, Error> {
+        let mut runs = Vec::new();
+        self.sweep(&grid.trials(Shard::WHOLE)?, training, |run| {
+            runs.push(run);
+            Ok::<(), Error>(())
+        })?;
+        runs.sort_by_key(|run| run.trial);
+        Ok(runs.into_iter().map(Observation::from).collect())
     }
 }
 

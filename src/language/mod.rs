@@ -11,6 +11,7 @@
 
 mod arguments;
 mod arithmetic;
+mod compose;
 mod diagnostic;
 mod files;
 mod formula;

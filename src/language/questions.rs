@@ -67,10 +67,24 @@ pub(super) fn assertion<'s>(scope: &mut Scope<'s>, claim: &'s str) -> Checked<'s
         Rule::at_least => Relation::AtLeast,
         _ => Relation::Greater,
     };
-    let text = format!("assert {} {relation} {}", tidy(scope, &left), tidy(scope, &right));
+    let mut text = format!("assert {} {relation} {}", tidy(scope, &left), tidy(scope, &right));
     let mut side = |pair| Ok(Combination::over(scope.value(pair)?.formula()?, &scope.quantities));
     let (left, right) = (side(left)?, side(right)?);
-    Ok((text, Query::Assertion(Assertion { left, relation, right })))
+    let mut claim = Assertion { left, relation, right, from: 0 };
+    if let Some(range) = parts.next() {
+        let mut parts = Parts::of(range);
+        let (symbol, _, least) = (parts.required().as_str(), parts.required(), parts.required());
+        if claim.count_symbol() != Some(symbol) {
+            return Err(Fault::new(
+                symbol,
+                format!("`{symbol}` is not the one symbolic count of this claim"),
+            )
+            .help("the form is as in `assert e2(k) <= 1/sqrt(k) for k >= 1`"));
+        }
+        claim.from = scope.value(least)?.whole("the start of a range", 0, u32::MAX)?.into();
+        text += &format!(" for {symbol} >= {}", claim.from);
+    }
+    Ok((text, Query::Assertion(claim)))
 }
 
 /// An expression as it is written, but with plain operators, built-in calls in lower case, and

@@ -83,6 +83,11 @@ impl Spec {
         Self::read(Source::new("spec", text, PathBuf::new()), true, Some(files))
     }
 
+    /// What its questions ask, in order.
+    pub fn queries(&self) -> Vec<Query> {
+        self.questions.iter().map(|question| question.query.clone()).collect()
+    }
+
     /// The text. With the [files](Spec::files) it is all that [`Spec::parse_with`] needs.
     pub fn text(&self) -> &str {
         &self.source.text

@@ -71,6 +71,11 @@ impl Design {
         Self { name: Some(name.into()), ..self }
     }
 
+    /// The name, if there is one.
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
     /// Other points of the same domain.
     pub(crate) fn with_points<'a>(&self, points: impl Iterator<Item = &'a [Rational]>) -> Self {
         Self {

@@ -199,7 +199,8 @@ impl Quantity {
         }
     }
 
-    fn counts(&self) -> impl Iterator<Item = &Count> {
+    /// Its numbers of neurons, samples or functionals.
+    pub(crate) fn counts(&self) -> impl Iterator<Item = &Count> {
         let first = match self {
             Self::E1(count) | Self::Width(count) => Some(count),
             Self::E { neurons, .. } | Self::LocalE1 { neurons, .. } => Some(neurons),

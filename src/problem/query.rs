@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use super::{Problem, ProblemError, Quantity, Tolerance};
+use super::{Count, Problem, ProblemError, Quantity, Tolerance};
 use crate::expr::{Expr, Real};
 
 /// One question, with one result.
@@ -126,6 +126,23 @@ pub struct Assertion {
     pub relation: Relation,
     /// The right side.
     pub right: Combination,
+    /// The least value of its [count](Assertion::count_symbol) for which it is claimed.
+    pub from: u64,
+}
+
+impl Assertion {
+    /// The one symbol that stands for every count that is not a number, as `k` does in `e1(k) <= e2(k)`.
+    pub fn count_symbol(&self) -> Option<&str> {
+        let quantities = self.left.quantities.iter().chain(&self.right.quantities);
+        let mut names = quantities.flat_map(|(_, quantity)| quantity.counts()).filter_map(
+            |count| match count {
+                Count::Symbolic(formula) => Some(formula.as_variable()),
+                Count::Known(_) => None,
+            },
+        );
+        let first = names.next()??;
+        names.all(|name| name == Some(first)).then_some(first)
+    }
 }
 
 /// How two values are claimed to compare.
@@ -192,8 +209,12 @@ impl fmt::Display for Query {
             Self::Quantity(quantity) => quantity.fmt(f),
             Self::Combination(combination) => combination.formula.fmt(f),
             Self::Plan(Plan { error, cost }) => write!(f, "plan({error}, cost = {cost})"),
-            Self::Assertion(Assertion { left, relation, right }) => {
-                write!(f, "assert {} {relation} {}", left.formula, right.formula)
+            Self::Assertion(claim @ Assertion { left, relation, right, from }) => {
+                write!(f, "assert {} {relation} {}", left.formula, right.formula)?;
+                match claim.count_symbol() {
+                    Some(symbol) if *from > 0 => write!(f, " for {symbol} >= {from}"),
+                    _ => Ok(()),
+                }
             }
         }
     }

@@ -186,6 +186,17 @@ impl NetworkLayout {
 }
 
 impl ModelFile {
+    /// One model, with a name for each of its targets. The inputs have the names of the domain's axes.
+    ///
+    /// # Panics
+    /// If the model has another number of targets.
+    pub fn of(model: Model, targets: &[&str]) -> ModelFile {
+        assert_eq!(targets.len(), model.network().targets(), "each target needs a name");
+        let targets = targets.iter().map(|name| name.to_string()).collect();
+        let inputs = model.network().problem().domain().names();
+        ModelFile { inputs, models: vec![(targets, model)] }
+    }
+
     /// Writes the JSON.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let networks =

@@ -121,6 +121,7 @@ fn grounds(decision: &Decision, digits: u32) -> Option<String> {
         [lower, upper] => format!("the {name} side is from {lower} to {upper}"),
     };
     (decision.verdict != Verdict::Proved).then(|| {
-        format!("{}, and {}", side("left", &decision.left), side("right", &decision.right))
+        let note = decision.note.as_ref().map_or(String::new(), |note| format!("{note}; "));
+        format!("{note}{}, and {}", side("left", &decision.left), side("right", &decision.right))
     })
 }

@@ -10,6 +10,7 @@ mod command_line;
 mod common;
 mod designs;
 mod empirical;
+mod first_use;
 mod fitting;
 mod formulas;
 mod kernel_bounds;
