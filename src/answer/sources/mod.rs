@@ -130,7 +130,7 @@ impl Request<'_> {
 
     /// Applies a rule to the request's problem. A refusal gives nothing.
     pub fn derive(&self, step: impl Into<Step>, premises: Vec<Fact>) -> Option<Fact> {
-        Fact::derive(self.problem, step, premises, self.budget).ok()
+        self.solver.derive(self.problem, step, premises)
     }
 
     /// The engine's bound on another error, of this problem or a related one. It calls costly sources

@@ -1,7 +1,8 @@
 //! Past the eigenvalue tail in the sup norm: the width from above, and e2 from below.
 
 use super::Request;
-use crate::problem::Norm;
+use crate::answer::errors::logarithm;
+use crate::problem::{Norm, Quantity};
 use crate::rules::{Fact, Holes, Side};
 use crate::search::{bound_subspace, marching};
 
@@ -30,12 +31,9 @@ pub(super) fn subspace(request: &Request) -> Vec<Fact> {
     else {
         return Vec::new();
     };
-    let size = |fact: &Fact| {
-        fact.value().number().map_or(f64::INFINITY, |value| value.enclose(64).ln().to_f64())
-    };
+    let size = |fact: &Fact| logarithm(fact.value());
     let is_near = size(&fact) - size(&request.ask(problem, quantity, Side::Lower, None)) < 0.15;
-    let design = (!is_near).then(|| {
-        request.ask(problem, &crate::problem::Quantity::e2(count as u64), Side::Upper, goal)
-    });
+    let design =
+        (!is_near).then(|| request.ask(problem, &Quantity::e2(count as u64), Side::Upper, goal));
     [fact].into_iter().chain(design).collect()
 }

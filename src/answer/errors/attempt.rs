@@ -1,169 +1,27 @@
-//! One side of one quantity: the best of the closed forms, the sources and the related errors.
+//! The search for one bound, among the sources and the related errors.
 
-use rug::Integer;
-
-use super::interval::bits_for;
-use super::knowledge::{Knowledge, Task, is_tighter};
-use super::sources::{Cost, Request, SOURCES};
-use super::{counts, formulas};
-use crate::approx::Budget;
+use super::{Depth, Solver, logarithm, noiseless, root_volume};
+use crate::answer::knowledge::is_tighter;
+use crate::answer::sources::{Cost, Request, SOURCES};
 use crate::expr::Real;
-use crate::problem::{Count, Design, Noise, Norm, Problem, Quantity, Samples};
-use crate::rules::{
-    ClosedForm, Fact, Means, Order, Side, Step, Transfer, Trivial, TwoStages, Value,
-};
-use crate::search::extended_design;
+use crate::problem::{Count, Noise, Norm, Problem, Quantity, Samples};
+use crate::rules::{Fact, Order, Side, Step, TwoStages, Value};
 
 /// A bracket whose ends are this close, relatively, is not worth a costly source.
 const CLOSED: f64 = 1e-4;
 
-/// How far to go for a bound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Depth {
-    /// Cheap sources.
-    Cheap,
-    /// Those, and the published facts.
-    Known,
-    /// Those, and costly sources.
-    Full,
-}
-
-/// Finds bounds, at one depth and on one budget.
-#[derive(Clone, Copy)]
-pub(super) struct Solver<'a> {
-    pub knowledge: &'a Knowledge,
-    pub budget: &'a Budget,
-    pub depth: Depth,
-    pub digits: u32,
-    pub closed_forms: bool,
-}
-
 /// The search for one bound, with the best so far.
-struct Attempt<'a> {
-    solver: Solver<'a>,
-    problem: &'a Problem,
-    quantity: &'a Quantity,
-    side: Side,
-    goal: Option<f64>,
-    best: Fact,
-}
-
-/// The same problem with exact samples.
-pub(super) fn noiseless(problem: &Problem) -> Problem {
-    problem.clone().with_noise(Noise::Exact).expect("exact samples suit every problem")
-}
-
-/// Roughly, the L2 norm of the constant 1.
-fn root_volume(problem: &Problem) -> f64 {
-    problem.domain().volume().enclose(64).sqrt().to_f64()
-}
-
-impl<'a> Solver<'a> {
-    /// The same solver at another depth.
-    pub fn at(self, depth: Depth) -> Solver<'a> {
-        Solver { depth, ..self }
-    }
-
-    /// Applies a rule. A refusal gives nothing.
-    pub fn derive(self, problem: &Problem, step: impl Into<Step>, from: Vec<Fact>) -> Option<Fact> {
-        Fact::derive(problem, step, from, self.budget).ok()
-    }
-
-    /// The closed form, if there is one and they are switched on.
-    pub fn closed_form(self, problem: &Problem, quantity: &Quantity, side: Side) -> Option<Fact> {
-        let step = ClosedForm { quantity: quantity.clone(), side, bits: bits_for(self.digits) };
-        self.closed_forms.then(|| self.derive(problem, step, Vec::new()))?
-    }
-
-    /// What `fact` says of a quantity of a problem, if anything.
-    pub fn carry(self, mut fact: Fact, problem: &Problem, quantity: &Quantity) -> Option<Fact> {
-        if fact.problem() != problem {
-            fact = self.derive(problem, Transfer, vec![fact])?;
-        }
-        if fact.quantity() != quantity {
-            fact = self.derive(problem, Order { quantity: quantity.clone() }, vec![fact])?;
-        }
-        Some(fact)
-    }
-
-    /// One side of any quantity, be it a count or have it symbols.
-    pub fn side(
-        self,
-        problem: &Problem,
-        quantity: &Quantity,
-        side: Side,
-        goal: Option<f64>,
-    ) -> Fact {
-        let is_local = matches!(quantity, Quantity::LocalE1 { .. } | Quantity::LocalN { .. });
-        if quantity.is_symbolic() || problem.radius().is_none() && !is_local {
-            formulas::bound(self, problem, quantity, side)
-        } else if quantity.is_count() {
-            counts::bound(self, problem, quantity, side)
-        } else {
-            self.bound(problem, quantity, side, goal)
-        }
-    }
-
-    /// An upper bound on the error of the given points and at most `count` more, which are searched for
-    /// if the depth allows that.
-    pub fn beyond(
-        self,
-        problem: &Problem,
-        given: &Design,
-        count: &Integer,
-        goal: Option<f64>,
-    ) -> Option<Fact> {
-        let count = count.to_usize().filter(|count| *count > 0 && self.depth == Depth::Full)?;
-        let all = Samples::Points(extended_design(problem, given, count, self.budget)?);
-        Some(self.bound(problem, &Quantity::E2(all), Side::Upper, goal))
-    }
-
-    /// The best bound at this depth, for known arguments. A count gets no search here.
-    pub fn bound(
-        self,
-        problem: &Problem,
-        quantity: &Quantity,
-        side: Side,
-        goal: Option<f64>,
-    ) -> Fact {
-        let attempt = |best| Attempt { solver: self, problem, quantity, side, goal, best };
-        let trivial = || Trivial::about(problem, quantity, side);
-        if let Some((plain, same, factor)) = plainer(problem, quantity) {
-            let fact = self.bound(&plain, &same, side, goal.map(|goal| goal * factor));
-            return self.carry(fact, problem, quantity).unwrap_or_else(trivial);
-        }
-        let task =
-            |costly| Task { problem: problem.clone(), quantity: quantity.clone(), side, costly };
-        let shallower = |depth| self.at(depth).bound(problem, quantity, side, None);
-        match self.depth {
-            Depth::Cheap => self.knowledge.once(task(None), || attempt(trivial()).cheaply()),
-            Depth::Known => attempt(shallower(Depth::Cheap)).by_recall(),
-            Depth::Full => {
-                let costly = Some((self.budget.effort().to_bits(), goal.map(f64::to_bits)));
-                self.knowledge.once(task(costly), || attempt(shallower(Depth::Known)).fully())
-            }
-        }
-    }
-}
-
-/// An equal error that is plainer to state, and roughly its ratio to this one.
-fn plainer(problem: &Problem, quantity: &Quantity) -> Option<(Problem, Quantity, f64)> {
-    let nothing = Quantity::width(0);
-    if quantity.is_count() {
-        None
-    } else if *quantity != nothing && Means::of(quantity).is_some_and(|means| means.is_nothing()) {
-        Some((problem.clone(), nothing, 1.0))
-    } else if !quantity.counts_noise() && !problem.noise().is_exact() {
-        Some((noiseless(problem), quantity.clone(), 1.0))
-    } else if problem.norm() == Norm::Rms {
-        Some((problem.clone().with_norm(Norm::L2), quantity.clone(), root_volume(problem)))
-    } else {
-        None
-    }
+pub(super) struct Attempt<'a> {
+    pub solver: Solver<'a>,
+    pub problem: &'a Problem,
+    pub quantity: &'a Quantity,
+    pub side: Side,
+    pub goal: Option<f64>,
+    pub best: Fact,
 }
 
 impl Attempt<'_> {
-    fn cheaply(mut self) -> Fact {
+    pub fn cheaply(mut self) -> Fact {
         self.offer(self.solver.closed_form(self.problem, self.quantity, self.side));
         self.consult(Cost::Cheap);
         self.relate();
@@ -171,14 +29,14 @@ impl Attempt<'_> {
         self.best
     }
 
-    fn by_recall(mut self) -> Fact {
+    pub fn by_recall(mut self) -> Fact {
         self.offer(self.solver.knowledge.recall(self.problem, self.quantity, self.side).cloned());
         self.relate();
         self.borrow();
         self.best
     }
 
-    fn fully(mut self) -> Fact {
+    pub fn fully(mut self) -> Fact {
         if !self.is_done() {
             let known = self.best.clone();
             self.solver.budget.report(&self.quantity.to_string());
@@ -329,14 +187,5 @@ impl Attempt<'_> {
             }
             _ => {}
         }
-    }
-}
-
-/// Roughly, the natural logarithm of a bound, which may be far outside binary64's range.
-pub(super) fn logarithm(value: &Value) -> f64 {
-    match value {
-        Value::Number(number) if number.is_positive() => number.enclose(64).ln().to_f64(),
-        Value::Number(_) => f64::NEG_INFINITY,
-        value => value.to_f64(),
     }
 }

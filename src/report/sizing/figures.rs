@@ -1,0 +1,163 @@
+//! The figures of a sizing, in sections, as every format lists them.
+
+use super::{Goal, SizingReport};
+use crate::empirical::{Estimate, Family, Plan, weight_count};
+use crate::report::estimates::short;
+
+/// One figure: the JSON object that holds it (the top one if empty), its key, and its label in text.
+pub(super) struct Figure {
+    pub group: &'static str,
+    pub key: String,
+    pub label: String,
+    pub value: f64,
+    pub interval: Option<[f64; 2]>,
+}
+
+impl Figure {
+    fn new(
+        group: &'static str,
+        key: impl ToString,
+        label: impl ToString,
+        estimate: Estimate,
+    ) -> Self {
+        Self {
+            interval: Some([estimate.low, estimate.high]),
+            ..Self::bare(group, key, label, estimate.value)
+        }
+    }
+
+    fn bare(group: &'static str, key: impl ToString, label: impl ToString, value: f64) -> Self {
+        Self { group, key: key.to_string(), label: label.to_string(), value, interval: None }
+    }
+
+    /// A name that no other figure has.
+    pub fn name(&self) -> String {
+        match self.group {
+            "" | "coefficients" => self.key.clone(),
+            group => format!("{group}_{}", self.key),
+        }
+    }
+
+    pub fn cells(&self, first: String, spell: fn(f64) -> String) -> [String; 4] {
+        let [low, high] = self.interval.map_or_else(Default::default, |ends| ends.map(spell));
+        [first, spell(self.value), low, high]
+    }
+}
+
+/// Figures under a heading.
+pub(super) type Section = (String, Vec<Figure>);
+
+impl SizingReport<'_> {
+    pub(super) fn figures(&self) -> impl Iterator<Item = Figure> {
+        self.sections().into_iter().flat_map(|section| section.1)
+    }
+
+    pub(super) fn sections(&self) -> Vec<Section> {
+        let mut sections = vec![self.model_section()];
+        let largest = (self.fit.range(|pair| pair.samples).1, self.fit.range(|pair| pair.hidden).1);
+        match &self.goal {
+            Some(goal @ Goal { plan: Some(plan), .. }) => {
+                sections.push(self.split_section(plan.samples.value, plan.hidden.value));
+                sections.extend(self.plan_sections(goal, plan));
+            }
+            _ => sections.push(self.split_section(largest.0, largest.1)),
+        }
+        sections
+    }
+
+    fn model_section(&self) -> Section {
+        let heading = match self.fit.model().family() {
+            Family::Power => "error = E + A/h^alpha + B/N^beta".to_owned(),
+            Family::Series(orders) => {
+                let chosen =
+                    if self.fit.scores().len() > 1 { ", chosen by held-out error" } else { "" };
+                format!("error = sum of gamma_ab/(N^a h^b) for the orders a + b = {orders}{chosen}")
+            }
+        };
+        let coefficients = self.fit.coefficients().into_iter();
+        let coefficients = coefficients
+            .map(|(name, estimate)| Figure::new("coefficients", &name, &name, estimate));
+        let shares = self.fit.shares().into_iter();
+        let shares = shares.map(|(order, share)| {
+            Figure::new("shares", order, format!("share of order {order}"), share)
+        });
+        (heading, coefficients.chain(shares).collect())
+    }
+
+    fn split_section(&self, samples: f64, hidden: f64) -> Section {
+        let split = self.fit.split(samples, hidden);
+        let parts = [
+            ("floor", split.floor),
+            ("representation", split.representation),
+            ("generalisation", split.generalisation),
+        ];
+        let parts = parts.map(|(name, part)| Figure::new("split", name, name, part));
+        let within = split
+            .optimisation
+            .map(|part| Figure::bare("split", "optimisation", "of these, optimisation", part));
+        let heading = format!(
+            "Sources of the error at {} samples and {} hidden units",
+            short(samples),
+            short(hidden)
+        );
+        (heading, parts.into_iter().chain(within).collect())
+    }
+
+    fn plan_sections(&self, goal: &Goal, plan: &Plan) -> Vec<Section> {
+        let (error, endless) = (goal.error, f64::INFINITY);
+        let necessary = vec![
+            Figure::new(
+                "necessary",
+                "samples",
+                "samples, more than",
+                self.fit.estimate(|model| model.samples_for(error, endless)),
+            ),
+            Figure::new(
+                "necessary",
+                "hidden",
+                "hidden units, more than",
+                self.fit.estimate(|model| model.hidden_for(error, endless)),
+            ),
+        ];
+        let mut cheapest = vec![
+            Figure::new("", "samples", "samples", plan.samples),
+            Figure::new("", "hidden", "hidden units", plan.hidden),
+        ];
+        let mut heading =
+            format!("Cheapest pair for an error of {}, with cost = {}", short(error), goal.cost);
+        if let Some((inputs, outputs)) = self.shape {
+            let per_unit = weight_count(inputs as u64, outputs as u64, 1) as f64;
+            let Estimate { value, low, high } = plan.hidden;
+            let weights =
+                Estimate { value: per_unit * value, low: per_unit * low, high: per_unit * high };
+            cheapest.push(Figure::new("", "weights", "weights", weights));
+        } else {
+            heading += " (--inputs and --outputs add the weights)";
+        }
+        cheapest.extend([
+            Figure::new("", "cost", "cost", plan.cost),
+            Figure::new("", "predicted_error", "error at this pair", plan.error),
+        ]);
+        let beyond = vec![
+            Figure::bare("extrapolation", "samples", "samples", plan.samples_extrapolation),
+            Figure::bare("extrapolation", "hidden", "hidden units", plan.hidden_extrapolation),
+            Figure::bare("extrapolation", "error", "error", plan.error_extrapolation),
+        ];
+        let measured = plan.measured.map(|pair| {
+            let parts = [
+                ("samples", "samples", pair.samples),
+                ("hidden", "hidden units", pair.hidden),
+                ("error", "mean error", pair.error),
+            ];
+            let figures =
+                parts.map(|(key, label, value)| Figure::bare("measured", key, label, value));
+            ("Cheapest measured pair that reached it".to_owned(), figures.into())
+        });
+        let sections = [
+            (format!("Necessary for an error of {}", short(error)), necessary),
+            (heading, cheapest),
+            ("Extrapolation, as a factor beyond the runs (1 is none)".to_owned(), beyond),
+        ];
+        sections.into_iter().chain(measured).collect()
+    }
+}
