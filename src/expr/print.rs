@@ -205,6 +205,8 @@ pub fn latex_text(text: &str) -> String {
             '<' => escaped += r"\textless{}",
             '>' => escaped += r"\textgreater{}",
             '|' => escaped += r"\textbar{}",
+            '‖' => escaped += r"$\|$",
+            '≤' => escaped += r"$\le$",
             '[' | ']' => escaped.extend(['{', character, '}']),
             _ => escaped.push(character),
         }

@@ -13,6 +13,9 @@ use super::runs::RUN_COLUMNS;
 use super::writer::{Writer, replaceable_file, write_atomically};
 use crate::empirical::{Run, Task, Training, Trial};
 
+/// What stands for the hash of the built-in task.
+const ROBOT: &str = "robot";
+
 /// What a sweep's rows depend on but do not show. It is kept beside them, as JSON in `RUNS.csv.sweep`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SweepSettings {
@@ -47,7 +50,7 @@ impl SweepSettings {
             epochs: training.epochs,
             early_stop: training.early_stop,
             test_samples: test.inputs.nrows(),
-            data: hash.map_or("robot".to_owned(), |hash| format!("{hash:016x}")),
+            data: hash.map_or(ROBOT.to_owned(), |hash| format!("{hash:016x}")),
         }
     }
 
@@ -56,12 +59,15 @@ impl SweepSettings {
         serde_json::from_slice(&fs::read(settings_path(runs)).ok()?).ok()
     }
 
-    /// Whether two sweeps trained networks of one shape in one way, so that their runs can be pooled.
+    /// Whether the runs of two sweeps can be pooled: they trained networks of one shape in one way, and
+    /// nothing shows that their data differ. Hashes can be compared only for the same split of the rows.
     pub fn is_comparable(&self, other: &Self) -> bool {
         let method = |settings: &Self| {
             (settings.inputs, settings.outputs, settings.epochs, settings.early_stop)
         };
-        method(self) == method(other)
+        let is_same_split = (self.seed, self.test_samples) == (other.seed, other.test_samples);
+        let has_robot = self.data == ROBOT || other.data == ROBOT;
+        method(self) == method(other) && (self.data == other.data || !is_same_split && !has_robot)
     }
 
     /// The first way in which these settings differ from others.

@@ -158,3 +158,15 @@ fn ties_and_large_designs_hold_for_their_decimals() {
     assert_eq!(count("domain [0, 1]\nkernel brownian", ["--error", "-1"]), (2, 0));
     assert_eq!(count("domain [0, 1]\nkernel gaussian", ["--points", "0"]), (0, 0));
 }
+
+#[test]
+fn the_power_function_is_drawn_for_repeats_and_for_points_on_a_decimal_end() {
+    let folder = Folder::new();
+    folder.write("spec.rbf", "domain [0, 0.1]\nkernel matern(3/2, 0.05)\nradius 1\n");
+    for given in ["0.05\n0.05", "0.1"] {
+        folder.write("given.csv", format!("x1\n{given}\n"));
+        let run = folder.run_line("design spec.rbf --points 2 --given given.csv --plot p.svg");
+        assert_eq!(run.code, 0, "{run:?}");
+        assert!(folder.read("p.svg").contains("gives the worst error"), "{given}");
+    }
+}

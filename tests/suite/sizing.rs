@@ -179,3 +179,16 @@ fn bad_requests_name_their_cause() {
         assert!(refused.code == 2 && refused.stderr.contains(cause), "{line}: {refused:?}");
     }
 }
+
+#[test]
+fn sweeps_of_other_data_are_not_pooled() {
+    let folder = Folder::new();
+    let row = |i: i32| format!("{i},{},{}\n", f64::from(i).sin(), f64::from(i).sqrt());
+    folder.write("data.csv", format!("x,y,z\n{}", (0..40).map(row).collect::<String>()));
+    let sweep = "sweep data.csv --inputs x --samples 8,16 --hidden 1,2 --repeats 1 --epochs 3";
+    for options in ["y -o y.csv", "z -o z.csv", "y --seed 1 -o again.csv"] {
+        assert_eq!(folder.run_line(&format!("{sweep} --target {options}")).code, 0);
+    }
+    assert!(folder.run_line("size y.csv z.csv").stderr.contains("different tasks"));
+    assert_eq!(folder.run_line("size y.csv again.csv").code, 0);
+}

@@ -10,7 +10,7 @@ use super::slice::{abscissae, affordable_columns, scales, through_middle};
 use crate::answer::Answer;
 use crate::expr::nearest_f64;
 use crate::network::Solver;
-use crate::problem::{Design, PointStream, Problem};
+use crate::problem::{Design, Numbers, PointStream, Problem};
 use crate::report::Results;
 
 /// The most new points that are drawn.
@@ -28,7 +28,8 @@ pub(super) fn behind(results: &Results) -> Option<Chart> {
             Answer::Plan(plan) => plan.choice.as_ref()?.design(),
             _ => None,
         };
-        let points = design.filter(|design| !design.is_empty())?.to_matrix();
+        let design = design.filter(|design| !design.is_empty())?;
+        let points: Vec<_> = design.points().map(<[Rational]>::to_vec).collect();
         let title = format!("The design behind {}", row.query);
         Some(chart(title, results.problem, &points, 0, true))
     })
@@ -38,10 +39,7 @@ pub(super) fn behind(results: &Results) -> Option<Chart> {
 pub(super) fn chosen(problem: &Problem, new: PointStream, given: Option<&Design>) -> Chart {
     let count = new.remaining();
     let old = given.into_iter().flat_map(Design::points).map(<[Rational]>::to_vec);
-    let all = old.chain(new.take(MOST_POINTS)).flatten();
-    let coordinates: Vec<f64> = all.map(|coordinate| nearest_f64(&coordinate)).collect();
-    let dimension = problem.dimension();
-    let points = DMatrix::from_row_slice(coordinates.len() / dimension, dimension, &coordinates);
+    let points: Vec<_> = old.chain(new.take(MOST_POINTS)).collect();
     let (given, is_whole) = (given.map_or(0, Design::len), count <= MOST_POINTS as u64);
     let mut chart = chart("The design".to_owned(), problem, &points, given, is_whole);
     if !is_whole {
@@ -50,11 +48,22 @@ pub(super) fn chosen(problem: &Problem, new: PointStream, given: Option<&Design>
     chart
 }
 
-/// The first `given` rows of `points` were sampled before.
+/// The solver for some points. They stay exact, since rounding could put one outside the domain.
+fn solver(problem: &Problem, points: &[Vec<Rational>]) -> Option<Solver> {
+    let mut points = points.to_vec();
+    // A repeat of an exact sample adds nothing, and makes the system singular.
+    if problem.noise().is_exact() {
+        points.sort();
+        points.dedup();
+    }
+    Solver::new(problem, Numbers::from_rationals(problem.dimension(), points.concat())).ok()
+}
+
+/// The first `given` points were sampled before.
 fn chart(
     title: String,
     problem: &Problem,
-    points: &DMatrix<f64>,
+    exact: &[Vec<Rational>],
     given: usize,
     is_whole: bool,
 ) -> Chart {
@@ -63,8 +72,10 @@ fn chart(
         Some(radius) => ("radius × power function", radius.to_f64()),
         None => ("power function", 1.0),
     };
+    let rounded = |row: usize, axis: usize| nearest_f64(&exact[row][axis]);
+    let points = DMatrix::from_fn(exact.len(), problem.dimension(), rounded);
     let is_affordable = is_whole && (1..=MOST_SOLVED).contains(&points.nrows());
-    let solver = is_affordable.then(|| Solver::new(problem, points).ok()).flatten();
+    let solver = is_affordable.then(|| solver(problem, exact)).flatten();
     let power = |places: DMatrix<f64>| -> Option<Vec<f64>> {
         Some(solver.as_ref()?.power(places).ok()?.iter().map(|power| radius * power).collect())
     };
