@@ -79,11 +79,17 @@ fn remove(vector: &mut [f64], direction: &[f64]) -> f64 {
     )
 }
 
-/// The same for the first columns of an orthonormal basis. A second pass repairs the rounding.
+/// The same for the first columns of an orthonormal basis. Where nearly all of the vector cancels, a
+/// second pass repairs the rounding.
 fn orthogonalise(vector: &mut [f64], basis: &Mat<f64>, count: usize) -> Vec<f64> {
     let mut sizes = vec![0.0; count];
-    for j in (0..count).chain(0..count) {
-        sizes[j] += remove(vector, basis.col_as_slice(j));
+    for _ in 0..2 {
+        for (j, size) in sizes.iter_mut().enumerate() {
+            *size += remove(vector, basis.col_as_slice(j));
+        }
+        if simd::dot(vector, vector) > 1e-4 * simd::dot(&sizes, &sizes) {
+            break;
+        }
     }
     sizes
 }
@@ -131,7 +137,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// The best weights for these neurons, by Gram and Schmidt's method.
-    fn project(&self, units: Vec<Unit>) -> Fitted {
+    pub fn project(&self, units: Vec<Unit>) -> Fitted {
         let (probes, count) = (self.values.len(), units.len());
         let features = self.family.features(self.probes, &units);
         let (mut basis, mut triangle) = (self.weighted(&features, probes + count), Vec::new());

@@ -80,15 +80,18 @@ fn search(
     is_settled: &dyn Fn(&Fitted) -> bool,
     budget: &Budget,
 ) -> Option<(KnownNetwork, Fitted)> {
-    let data = (probes.points.as_ref(), &probes.values[..]);
-    let fitter = Fitter::new(kind, data, penalty(kind, probes, budget), budget);
-    let mut fit = fitter.grow(&kind.candidates(probes, count), count);
+    let penalty = penalty(kind, probes, budget);
+    let fitter = Fitter::new(kind, (probes.points.as_ref(), &probes.values), penalty, budget);
+    let (points, values) = probes.for_least_squares(count);
+    let rough = Fitter::new(kind, (points.as_ref(), &values), penalty, budget);
+    let grown = rough.grow(&kind.candidates(probes, count), count);
+    let mut fit = fitter.project(grown.units.clone());
     if fit.units.is_empty() {
         return None;
     }
     if !is_settled(&fit) {
-        let starts = kind.starts(probes, &fit);
-        fit = fitter.best_of(fit, starts);
+        let starts = kind.starts(probes, &grown);
+        fit = fitter.project(rough.best_of(grown, starts).units);
     }
     if problem.norm() == Norm::Sup {
         fit = fitter.level(fit, is_settled);

@@ -27,6 +27,11 @@ fn ticks(problem: &Problem, target: &Target, count: usize) -> Vec<f64> {
     ticks.into_iter().map(|tick| tick.clamp(0.0, 1.0)).collect()
 }
 
+/// The steps along a line that this many neurons need, unless they have kinks.
+fn usual_on_line(neurons: usize) -> usize {
+    (24 * neurons).clamp(1000, 16_000)
+}
+
 impl Probes {
     fn at(problem: &Problem, target: &Target, points: Mat<f64>) -> Probes {
         let values = Formula::new(problem, &target.function).values(points.as_ref());
@@ -47,7 +52,7 @@ impl Probes {
         let kernel = problem.unit_kernel(BINARY64).filter(|_| target.activation.is_none());
         let has_kinks = kernel.is_some_and(|kernel| !kernel.derivative(0, 1).is_known());
         let fine = if has_kinks { (250 * neurons).min(4000) } else { 0 };
-        let parameters = ticks(problem, target, (24 * neurons).max(fine).clamp(1000, 16_000) + 1);
+        let parameters = ticks(problem, target, usual_on_line(neurons).max(fine) + 1);
         let points = line.points(&parameters).rounded().to_owned();
         Probes { line: Some((line, parameters)), ..Probes::at(problem, target, points) }
     }
@@ -71,6 +76,15 @@ impl Probes {
             }
         };
         Probes::at(problem, target, points)
+    }
+
+    /// The points and values without those that only serve to find sharp peaks.
+    pub fn for_least_squares(&self, neurons: usize) -> (Mat<f64>, Vec<f64>) {
+        let surplus = self.values.len() / usual_on_line(neurons);
+        let stride = if self.line.is_some() { surplus.max(1) } else { 1 };
+        let values: Vec<f64> = self.values.iter().copied().step_by(stride).collect();
+        let point = |i: usize, axis: usize| self.points[(i * stride, axis)];
+        (Mat::from_fn(values.len(), self.points.ncols(), point), values)
     }
 
     /// The row at which |f − mean| is largest.
