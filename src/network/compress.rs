@@ -138,7 +138,8 @@ impl<'a> Compressor<'a> {
             let mut scores: Vec<f64> =
                 residuals.row_iter().map(|row| row.norm_l2() + 1e-300).collect();
             chosen.iter().for_each(|&row| scores[row] = 0.0);
-            for _ in 0..(1 + chosen.len() / 6).min(self.count - chosen.len()) {
+            let batch = if self.budget.is_over() { self.count } else { 1 + chosen.len() / 6 };
+            for _ in 0..batch.min(self.count - chosen.len()) {
                 let best = (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b]))?;
                 chosen.push(best);
                 for (row, score) in scores.iter_mut().enumerate() {

@@ -53,7 +53,9 @@ impl Layer {
         work: impl Fn(&Points) -> Result<DMatrix<f64>, FitError> + Sync,
     ) -> Result<DMatrix<f64>, FitError> {
         FitError::check_points(points, self.problem.dimension())?;
-        let (rows, size) = (points.rows(), if self.bits() > BINARY64 { 48 } else { 384 });
+        // Each tile bounds its rounding over rug, which takes as long as many small kernel blocks.
+        let small = (100_000 / self.points.count().max(1)).clamp(384, 1536);
+        let (rows, size) = (points.rows(), if self.bits() > BINARY64 { 48 } else { small });
         let tile = |start: usize| work(&self.chart.map(points, start..rows.min(start + size)));
         let tiles: Vec<_> =
             (0..rows).into_par_iter().step_by(size).map(tile).collect::<Result<_, _>>()?;

@@ -184,12 +184,15 @@ pub(super) fn bits_to_lose(size: usize) -> f64 {
     }
 }
 
+/// The same with noise. The rounding of the network's values is then about a thousandth of its residuals.
+const BITS_TO_LOSE_WITH_NOISE: f64 = 43.0;
+
 /// Whether rounding is small beside the system's least eigenvalues.
 fn is_resolved(layer: &Layer, factor: &Cholesky, ridge: Ridge) -> bool {
     let (size, bits) = (layer.points.count(), layer.bits());
     let allowed = if bits > BINARY64 { f64::from(bits) - 64.0 } else { bits_to_lose(size) };
     if let (Ridge::Uniform(ridge), None) = (ridge, covariance(&layer.problem))
-        && (size as f64 / ridge).log2() <= allowed
+        && (size as f64 / ridge).log2() <= allowed.max(BITS_TO_LOSE_WITH_NOISE)
     {
         return true;
     }

@@ -78,8 +78,10 @@ pub fn decimal(value: &Rational, digits: u32, rounding: Rounding) -> String {
 
 /// The decimal that spells `value` exactly, if there is one.
 pub fn exact_decimal(value: &Rational) -> Option<String> {
-    let (rest, twos) = value.denom().clone().remove_factor(&2.into());
-    let (rest, fives) = rest.remove_factor(&5.into());
-    let places = twos.max(fives) as i32;
-    (rest == 1).then(|| write((value * power_of_ten(places)).numer(), -places, -7..21))
+    let twos = value.denom().find_one(0)?;
+    let (rest, fives) = Integer::from(value.denom() >> twos).remove_factor(&5.into());
+    let places = twos.max(fives);
+    let significand =
+        || (Integer::from(Integer::u_pow_u(5, places - fives)) * value.numer()) << (places - twos);
+    (rest == 1).then(|| write(&significand(), -(places as i32), -7..21))
 }

@@ -57,11 +57,18 @@ impl Chart {
         self.slack.is_some() && !Arithmetic::is_mpfr()
     }
 
+    /// Whether every coordinate that rounds to `x` is proved to lie on this side of the domain.
+    pub(crate) fn is_well_inside(&self, axis: usize, x: f64) -> bool {
+        let (start, end) = self.ends[axis];
+        let margin = 1e-9 * (end - start);
+        self.rounds() && start + margin < x && x < end - margin
+    }
+
     /// Whether a point is proved to lie in the domain.
     pub fn contains(&self, points: &Numbers, row: usize) -> bool {
-        self.ends.iter().enumerate().all(|(axis, &(start, end))| {
-            let (x, margin) = (points.rounded()[(row, axis)], 1e-9 * (end - start));
-            self.rounds() && start + margin < x && x < end - margin
+        (0..self.ends.len()).all(|axis| {
+            let x = points.rounded()[(row, axis)];
+            self.is_well_inside(axis, x)
                 || x.is_finite() && self.domain.axes()[axis].contains(&points.get(row, axis).into())
         })
     }

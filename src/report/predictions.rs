@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use nalgebra::DMatrix;
 use rayon::prelude::*;
+use rug::Rational;
 
 use super::ModelFile;
 use crate::network::{Estimates, Prediction};
@@ -107,18 +108,21 @@ impl ModelFile {
         size: usize,
     ) -> Result<Batch, Error> {
         let width = table.names().len();
-        let is_exact = self.models.iter().any(|(_, model)| {
-            !model.rounds_points() || model.network().problem().radius().is_some()
-        });
+
+        let rational = |&x: &f64| Rational::from_f64(x).expect("a cell's number is finite");
         let (mut text, mut bounds, mut rounded, mut exact) =
             (String::new(), vec![0], Vec::new(), Vec::new());
         while rounded.len() < size * columns.len()
             && text.len() < 64 * BATCH_CELLS
             && let Some(row) = table.next_row()?
         {
+            let start = rounded.len();
             for &column in columns {
                 rounded.push(row.number(column)?);
-                if is_exact {
+            }
+            if !self.models.iter().all(|(_, model)| model.may_round(&rounded[start..])) {
+                exact.extend(rounded[exact.len()..start].iter().map(rational));
+                for &column in columns {
                     exact.push(row.exact(column)?);
                 }
             }
@@ -127,13 +131,11 @@ impl ModelFile {
                 bounds.push(text.len());
             }
         }
-        let points = match is_exact {
-            true => Numbers::from_rationals(columns.len(), exact),
-            false => Numbers::from(DMatrix::from_row_slice(
-                rounded.len() / columns.len(),
-                columns.len(),
-                &rounded,
-            )),
+        let points = if exact.is_empty() {
+            DMatrix::from_row_slice(rounded.len() / columns.len(), columns.len(), &rounded).into()
+        } else {
+            exact.extend(rounded[exact.len()..].iter().map(rational));
+            Numbers::from_rationals(columns.len(), exact)
         };
         Ok(Batch { text, bounds, points })
     }
@@ -172,17 +174,17 @@ impl ModelFile {
     }
 }
 
+/// A value, and the ends of its band if it has one.
+fn cells(estimates: &Estimates, place: (usize, usize)) -> impl Iterator<Item = f64> {
+    let tables = std::iter::once(&estimates.values).chain(estimates.band.iter().flatten());
+    tables.map(move |table| table[place])
+}
+
 fn write_prediction(writer: &mut Writer<impl Write>, prediction: &Prediction, row: usize) {
     for target in 0..prediction.value.values.ncols() {
-        let cells = |Estimates { values, band }: &Estimates| -> Vec<f64> {
-            std::iter::once(values)
-                .chain(band.iter().flatten())
-                .map(|cells| cells[(row, target)])
-                .collect()
-        };
+        let cells = |estimates| cells(estimates, (row, target));
         let deviation = prediction.deviations.iter().map(|deviations| deviations[row]);
         for number in cells(&prediction.value)
-            .into_iter()
             .chain(deviation)
             .chain(prediction.gradient.iter().flat_map(cells))
         {

@@ -51,14 +51,12 @@ impl<'a> Row<'a> {
     /// As [`number`](Self::number), but `None` for a missing value: a blank, `NA`, `NaN`, `inf`
     /// or the like.
     pub fn optional_number(&self, column: usize) -> Result<Option<f64>, Error> {
-        let is_date = self.reader.kind(column) == ColumnKind::Date;
-        if !is_date
-            && self.mark(column) == Some(Mark::Point)
-            && let Ok(value) = self.reader.current.record[column].parse::<f64>()
+        if let Some(Ok(value)) = self.plain(column).map(str::parse::<f64>)
             && value.is_finite()
         {
             return Ok(Some(value));
         }
+        let is_date = self.reader.kind(column) == ColumnKind::Date;
         match self.cell(column) {
             Cell::Missing => Ok(None),
             Cell::Date(moment) if is_date => Ok(Some(moment.days())),
@@ -73,6 +71,9 @@ impl<'a> Row<'a> {
 
     /// The exact rational that the cell spells: `0.1` is 1/10.
     pub fn exact(&self, column: usize) -> Result<Rational, Error> {
+        if let Some(Ok(value)) = self.plain(column).map(parse_decimal) {
+            return Ok(value);
+        }
         let is_date = self.reader.kind(column) == ColumnKind::Date;
         match self.cell(column) {
             Cell::Date(moment) if is_date => Ok(moment.exact_days()),
@@ -95,6 +96,13 @@ impl<'a> Row<'a> {
     /// An error that names this row.
     pub fn row_error(&self, cause: impl Into<String>) -> Error {
         Error::Row { file: self.reader.file.clone(), line: self.line(), cause: cause.into() }
+    }
+
+    /// The cell's text, in a column where a number that is spelled plainly means what it says.
+    fn plain(&self, column: usize) -> Option<&str> {
+        let is_date = self.reader.kind(column) == ColumnKind::Date;
+        (!is_date && self.mark(column) == Some(Mark::Point))
+            .then(|| &self.reader.current.record[column])
     }
 
     fn mark(&self, column: usize) -> Option<Mark> {

@@ -374,3 +374,46 @@ fn bad_input_is_named_and_nothing_is_lost() {
         );
     }
 }
+
+/// A smooth function at evenly spaced points of [0, 1].
+fn wave(rows: u32) -> String {
+    let row = |x: f64| format!("{x},{}\n", (3.0 * x).sin());
+    format!(
+        "x,y\n{}",
+        (0..rows).map(|i| row(f64::from(i) / f64::from(rows - 1))).collect::<String>()
+    )
+}
+
+#[test]
+fn slight_noise_does_not_cost_more_bits() {
+    let spec = "domain [0, 1]; kernel gaussian(0.3); radius 10; noise 0.001 sd";
+    let (folder, run) = fit(spec, &wave(60), &["--json"]);
+    assert_eq!(run.json()["targets"]["y"]["bits"], 53);
+    assert_near(predict(&folder, "x\n0.5\n")["y"], 1.5f64.sin(), 1e-4);
+}
+
+/// A fit keeps the bands of one trial for the next, and a check starts with none.
+#[test]
+fn an_error_that_took_many_trials_is_proved_again_from_the_file() {
+    for noise in ["", "noise 0.001", "noise 0.001 sd"] {
+        let spec = format!("domain [0, 1]; kernel matern(3/2, 0.5); radius 4; {noise}");
+        let (folder, run) = fit(&spec, &wave(410), &["--error", "0.05", "--json"]);
+        assert!(run.code == 0 && run.json()["neurons"].as_u64().unwrap() < 20, "{run:?}");
+        assert!(bound(&run, "error_bound") <= 0.05);
+        let checked = folder.run_line("check model.json --format latex");
+        assert!(checked.code == 0 && checked.stdout.is_ascii(), "{checked:?}");
+    }
+}
+
+#[test]
+fn a_point_near_an_end_is_read_exactly_among_others() {
+    let (folder, _) = fit("domain [0, 1]; kernel exponential; radius 9", &wave(5), &[]);
+    folder.write("points.csv", "x\n0.3\n1.00000000000000000001\n0.3\n1\n0.3\n");
+    let run = folder.run_line("predict model.json points.csv");
+    let rows: Vec<&str> = run.stdout.lines().skip(1).collect();
+    assert_eq!(
+        rows.iter().map(|row| row.contains("inf")).collect::<Vec<_>>(),
+        [false, true, false, false, false]
+    );
+    assert!(rows[0] == rows[2] && rows[0] == rows[4], "{rows:?}");
+}

@@ -15,6 +15,7 @@
 
 use std::sync::Arc;
 
+use super::memo::Memo;
 use super::{Anchor, Evidence, Segments};
 use crate::approx::{Budget, Inverse};
 use crate::kernel::Points;
@@ -37,6 +38,8 @@ pub struct Bands {
     gram: Enclosed,
     /// One for each choice of u.
     pub(super) inverses: Vec<Inverse>,
+    /// What bounds on the error over the domain have found at their points.
+    pub(super) memo: Memo,
 }
 
 /// Functions F of norm at most 1: ‖F‖² as a column, and k as rows.
@@ -81,7 +84,8 @@ impl Bands {
             }
             Inverse::new(&system, &Budget::default())
         };
-        Bands { inverses: ridges.iter().map(inverse).collect(), evidence, anchor, remainders, gram }
+        let (inverses, memo) = (ridges.iter().map(inverse).collect(), Memo::new(evidence.count()));
+        Bands { evidence, anchor, remainders, gram, inverses, memo }
     }
 
     pub(super) fn point_values(&self, points: &Points) -> Functionals {

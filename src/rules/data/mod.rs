@@ -6,6 +6,7 @@
 
 mod band;
 mod evidence;
+mod memo;
 mod quick_band;
 mod slope;
 mod whole_domain;

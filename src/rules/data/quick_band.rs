@@ -22,6 +22,7 @@ use std::sync::Arc;
 use faer::{Mat, MatMut};
 
 use super::Evidence;
+use super::memo::Memo;
 use crate::approx::Cholesky;
 use crate::kernel::Points;
 use crate::number::{
@@ -41,6 +42,8 @@ pub struct QuickBands {
     spare: f64,
     /// Bounds ε‖L‖.
     backward: Ball64,
+    /// What bounds on the error over the domain have found at their points.
+    pub(super) memo: Memo,
 }
 
 impl QuickBands {
@@ -85,7 +88,8 @@ impl QuickBands {
         };
         let targets = (0..evidence.targets()).map(target).collect();
         let (weights, backward) = (anchor.weights.into_double(), epsilon * square_norm.sqrt());
-        Some(QuickBands { evidence, factor, weights, targets, spare, backward })
+        let memo = Memo::new(evidence.count());
+        Some(QuickBands { evidence, factor, weights, targets, spare, backward, memo })
     }
 
     /// For each target, encloses f at each point of the cube, mean included.

@@ -12,6 +12,7 @@
 //! **The gradient.** In a cell, ∂g is within ‖g‖ times the [slope's error](super::slope) of the slope
 //! across the cell. That slope is within 2‖g‖ Σ chordⱼ/w of its largest value on the cell's edges.
 //! For a flat kernel ‖g‖ is huge, and both losses come from the [windows'](Windows) bound on ∂²g instead.
+//! For a stationary kernel, ∂²K(·, t) = −⟨∂K_x, ∂K_t⟩, so |∂²g| ≤ ‖w‖₁ ‖∂K‖² is one more such bound.
 
 use faer::Mat;
 use rayon::prelude::*;
@@ -135,7 +136,7 @@ impl<'a> Neurons<'a> {
         (0..dimension).map(along).collect()
     }
 
-    /// Bounds |∂²g| along each axis, where g is so small beside its norm that this beats ‖g‖ D₂.
+    /// Bounds |∂²g| along each axis: by its weights, and by its size where that is small beside its norm.
     fn curvatures(&self, evaluations: usize, budget: &Budget) -> Vec<Ball> {
         let (kernel, norm) = (self.kernel, self.norm().upper_end());
         let at =
@@ -153,7 +154,11 @@ impl<'a> Neurons<'a> {
             }
             None => Ball::unknown(BINARY64),
         };
-        (0..kernel.dimension()).map(along).collect()
+        let by_weights = |axis| match kernel.is_stationary() {
+            true => &self.size * kernel.derivative(axis, 1).square(),
+            false => Ball::unknown(BINARY64),
+        };
+        (0..kernel.dimension()).map(|axis| least([along(axis), by_weights(axis)])).collect()
     }
 }
 
@@ -309,10 +314,11 @@ impl Bands {
         search: (&Points, Refinement, &Budget),
     ) -> Ball {
         let (evidence, (ridge, anchor)) = (&*self.evidence, estimate);
+        self.memo.limit();
         let (Noise::Gaussian(_), Some(inverse)) = (evidence.problem.noise(), self.inverses.first())
         else {
-            let bands =
-                |points: &Points| self.enclose(&self.point_values(points)).swap_remove(target);
+            let all = |points: &Points| self.enclose(&self.point_values(points));
+            let bands = |points: &Points| self.memo.columns(points, all).swap_remove(target);
             return banded_error(evidence, &self.anchor, target, network, bands, search);
         };
         let kernel = &*evidence.kernel;
@@ -321,13 +327,14 @@ impl Bands {
         let root = Ball::new(ridge, 64).sqrt();
         let radius = evidence.radius().max(&(evidence.level() / &root));
         let factor = Ball64::from_ball(radius.clone());
-        let at = |points: &Points| {
+        let parts = |points: &Points| {
             let (weights, squares) = self.weigh(inverse, &self.point_values(points));
-            let (lengths, own, other) = (
-                evidence.dual_norms(&weights.rows),
-                network.values(points),
-                estimate.values(points),
-            );
+            vec![squares, evidence.dual_norms(&weights.rows)]
+        };
+        let at = |points: &Points| {
+            let [squares, lengths] =
+                <[_; 2]>::try_from(self.memo.columns(points, parts)).expect("there are two parts");
+            let (own, other) = (network.values(points), estimate.values(points));
             let power =
                 |i: usize| (squares[i] + lengths[i].square() * ridge).positive_part().sqrt();
             (0..points.count()).map(|i| factor * power(i) + (own[i] - other[i]).abs()).collect()
@@ -348,8 +355,11 @@ impl QuickBands {
         search: (&Points, Refinement, &Budget),
     ) -> Ball {
         let mean = Ball64::from_ball(self.evidence.problem.mean().enclose(64));
-        let bands =
-            |points: &Points| self.values(points)[target].iter().map(|&band| band - mean).collect();
+        self.memo.limit();
+        let bands = |points: &Points| {
+            let all = self.memo.columns(points, |points| self.values(points));
+            all[target].iter().map(|&band| band - mean).collect()
+        };
         banded_error(&self.evidence, anchor, target, network, bands, search)
     }
 }

@@ -1,17 +1,19 @@
 //! From data to a model, with all that is proved about it.
 
-use super::compress::Compressor;
+mod second_stage;
+
 use super::many_rows::{MOST_CHOSEN, choose, default_neurons, least_squares};
 use super::neurons::Layer;
-use super::optimal::{Optimal, scattered};
+use super::optimal::Optimal;
 use super::solver::{covariance, remark_ridge};
 use super::{Data, ErrorClaim, FitError, Model, Network};
 use crate::approx::Budget;
-use crate::kernel::Points;
+
 use crate::number::{BINARY64, Ball};
 use crate::problem::{Axis, Design, Noise, Norm, Problem, ProblemError};
-use crate::rules::cover::Refinement;
+
 use crate::rules::data::Neurons;
+use second_stage::{Candidate, SecondStage};
 
 /// The most samples that each get a neuron.
 pub(super) const MOST_SAMPLES: usize = 5000;
@@ -80,19 +82,6 @@ pub struct Fit {
     pub is_reached: bool,
 }
 
-/// A network with the bound on each target's error, if there is a radius.
-struct Candidate {
-    network: Network,
-    method: Method,
-    errors: Vec<f64>,
-}
-
-impl Candidate {
-    fn is_within(&self, goal: f64) -> bool {
-        self.errors.iter().all(|&error| error <= goal)
-    }
-}
-
 impl Fit {
     /// Fits every target of `data` under one problem.
     pub fn new(
@@ -123,17 +112,13 @@ impl Fit {
         let mut findings: Vec<Findings> = optimal.least.iter().map(finding).collect();
         let is_refuted = findings.iter().any(|findings| findings.least_noise.is_some());
 
-        let stage = SecondStage {
-            optimal: &optimal,
-            probes: Points::exact(scattered(96, problem.dimension())),
-            budget,
-        };
+        let stage = SecondStage::new(&optimal, budget);
         let mut candidates = match size {
             _ if is_refuted => vec![Candidate { network, method, errors: Vec::new() }],
             Size::Neurons(count) if count < network.neurons() => {
                 stage.fewer(&network, count, None)?
             }
-            Size::Error(goal) => stage.fewest(network, method, goal)?,
+            Size::Error(goal) => vec![stage.fewest(network, method, goal)],
             _ => vec![stage.prove(network, method, None, false)],
         };
         let kept = candidates.remove(0);
@@ -196,9 +181,9 @@ fn first_stage(
                 method = Method::TooFlat
             }
             other => {
-                return other
-                    .map(|optimal| (optimal.network.clone(), optimal))
-                    .map(|(network, optimal)| (optimal, rows.len(), network, Method::Optimal));
+                let optimal = other?;
+                let network = optimal.network.clone();
+                return Ok((optimal, rows.len(), network, Method::Optimal));
             }
         }
     }
@@ -287,7 +272,10 @@ fn gradient_bounds(network: &Network, target: usize, budget: &Budget) -> Vec<f64
     let each = if network.bits() > BINARY64 { 40.0 * f64::from(network.bits()) } else { 1.0 };
     let cost =
         (80.0 + each * network.neurons() as f64) * (problem.dimension() * network.targets()) as f64;
-    let evaluations = (2e8 * budget.effort() / cost) as usize;
+    // For a rough kernel the cover closes so slowly that it would take most of a small fit's time.
+    let is_rough = !kernel.derivative(0, 2).is_known();
+    let share = if is_rough { (network.neurons() as f64 / 1000.0).clamp(0.15, 1.0) } else { 1.0 };
+    let evaluations = (2e8 * share * budget.effort() / cost) as usize;
     // A cell takes an evaluation at each corner, and a few cells in many dimensions gain nothing.
     let is_futile = problem.dimension() > 5 && evaluations >> problem.dimension().min(32) < 256;
     let evaluations = if is_futile { 0 } else { evaluations };
@@ -298,90 +286,4 @@ fn gradient_bounds(network: &Network, target: usize, budget: &Budget) -> Vec<f64
         .zip(problem.domain().axes())
         .map(bound)
         .collect()
-}
-
-/// Makes networks of fewer neurons, and proves their errors.
-struct SecondStage<'a> {
-    optimal: &'a Optimal,
-    probes: Points,
-    budget: &'a Budget,
-}
-
-impl SecondStage<'_> {
-    /// With `is_trial`, it stops as soon as the goal is proved or out of reach.
-    fn prove(
-        &self,
-        network: Network,
-        method: Method,
-        goal: Option<f64>,
-        is_trial: bool,
-    ) -> Candidate {
-        let Optimal { prover, estimate, .. } = self.optimal;
-        let evaluations = prover.affordable(&network, self.budget.effort());
-        let refinement =
-            Refinement { tolerance: if is_trial { 1e100 } else { 0.01 }, goal, evaluations };
-        let targets = if network.problem().radius().is_some() { network.targets() } else { 0 };
-        self.budget.report("the error over the domain");
-        let error = |target| {
-            prover.worst_error(&network, target, estimate, (&self.probes, refinement, self.budget))
-        };
-        Candidate { errors: (0..targets).map(error).collect(), network, method }
-    }
-
-    /// Networks of `count` neurons, the best first. Given a goal, they are only tried against it.
-    fn fewer(
-        &self,
-        full: &Network,
-        count: usize,
-        goal: Option<f64>,
-    ) -> Result<Vec<Candidate>, FitError> {
-        self.budget.report(&format!("{count} neurons"));
-        let compressor = Compressor::new(full, count, self.budget)?;
-        let mut ranked = Vec::new();
-        for method in [Method::Greedy, Method::TwoStep] {
-            let network =
-                if method == Method::Greedy { compressor.greedy() } else { compressor.two_step() };
-            let Some(network) =
-                network.filter(|network| network.bits() <= self.optimal.prover.bits())
-            else {
-                continue;
-            };
-            let distance = compressor.distance(&network);
-            let candidate = self.prove(network, method, goal, goal.is_some());
-            if goal.is_some_and(|goal| candidate.is_within(goal)) {
-                return Ok(vec![candidate]);
-            }
-            ranked.push((
-                (candidate.errors.iter().map(|error| error.ln()).sum::<f64>(), distance),
-                candidate,
-            ));
-        }
-        ranked.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        if ranked.is_empty() {
-            return Err(FitError::IllConditioned { bits: full.bits() });
-        }
-        Ok(ranked.into_iter().map(|(_, candidate)| candidate).collect())
-    }
-
-    /// The smallest network that is found within `goal`, by doubling and then halving; else the full one.
-    fn fewest(&self, full: Network, method: Method, goal: f64) -> Result<Vec<Candidate>, FitError> {
-        let mut best = self.prove(full.clone(), method, Some(goal), true);
-        let (mut failed, mut works) = (0, full.neurons());
-        while best.is_within(goal) && works - failed > 1 + works / 50 && !self.budget.is_over() {
-            let count = (2 * failed + 4).min((failed + works) / 2);
-            match self.fewer(&full, count, Some(goal))?.swap_remove(0) {
-                candidate if candidate.is_within(goal) => {
-                    (works, best) = (candidate.network.neurons().max(failed + 1), candidate)
-                }
-                _ => failed = count,
-            }
-        }
-        let mut refined = self.prove(best.network, best.method, Some(goal), false);
-        refined
-            .errors
-            .iter_mut()
-            .zip(best.errors)
-            .for_each(|(error, earlier)| *error = error.min(earlier));
-        Ok(vec![refined])
-    }
 }

@@ -1,0 +1,114 @@
+//! Networks of fewer neurons than the first fit has, with their proved errors.
+
+use super::Method;
+use crate::approx::Budget;
+use crate::kernel::Points;
+use crate::network::compress::Compressor;
+use crate::network::optimal::{Optimal, scattered};
+use crate::network::{FitError, Network};
+use crate::rules::cover::Refinement;
+
+/// A network with the bound on each target's error, if there is a radius.
+pub(super) struct Candidate {
+    pub network: Network,
+    pub method: Method,
+    pub errors: Vec<f64>,
+}
+
+impl Candidate {
+    pub fn is_within(&self, goal: f64) -> bool {
+        self.errors.iter().all(|&error| error <= goal)
+    }
+}
+
+/// Makes networks of fewer neurons, and proves their errors.
+pub(super) struct SecondStage<'a> {
+    optimal: &'a Optimal,
+    probes: Points,
+    budget: &'a Budget,
+}
+
+impl<'a> SecondStage<'a> {
+    pub fn new(optimal: &'a Optimal, budget: &'a Budget) -> Self {
+        let probes = Points::exact(scattered(96, optimal.network.problem().dimension()));
+        SecondStage { optimal, probes, budget }
+    }
+
+    /// With `is_trial`, it stops as soon as the goal is proved or out of reach.
+    pub fn prove(
+        &self,
+        network: Network,
+        method: Method,
+        goal: Option<f64>,
+        is_trial: bool,
+    ) -> Candidate {
+        let Optimal { prover, estimate, .. } = self.optimal;
+        let evaluations = prover.affordable(&network, self.budget.effort());
+        let refinement =
+            Refinement { tolerance: if is_trial { 1e100 } else { 0.01 }, goal, evaluations };
+        let targets = if network.problem().radius().is_some() { network.targets() } else { 0 };
+        self.budget.report("the error over the domain");
+        let error = |target| {
+            prover.worst_error(&network, target, estimate, (&self.probes, refinement, self.budget))
+        };
+        Candidate { errors: (0..targets).map(error).collect(), network, method }
+    }
+
+    /// Networks of `count` neurons, the best first. Given a goal, they are only tried against it.
+    pub fn fewer(
+        &self,
+        full: &Network,
+        count: usize,
+        goal: Option<f64>,
+    ) -> Result<Vec<Candidate>, FitError> {
+        self.budget.report(&format!("{count} neurons"));
+        let compressor = Compressor::new(full, count, self.budget)?;
+        let mut ranked = Vec::new();
+        for method in [Method::Greedy, Method::TwoStep] {
+            let network =
+                if method == Method::Greedy { compressor.greedy() } else { compressor.two_step() };
+            let Some(network) =
+                network.filter(|network| network.bits() <= self.optimal.prover.bits())
+            else {
+                continue;
+            };
+            let distance = compressor.distance(&network);
+            let candidate = self.prove(network, method, goal, goal.is_some());
+            if goal.is_some_and(|goal| candidate.is_within(goal)) {
+                return Ok(vec![candidate]);
+            }
+            ranked.push((
+                (candidate.errors.iter().map(|error| error.ln()).sum::<f64>(), distance),
+                candidate,
+            ));
+        }
+        ranked.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        if ranked.is_empty() {
+            return Err(FitError::IllConditioned { bits: full.bits() });
+        }
+        Ok(ranked.into_iter().map(|(_, candidate)| candidate).collect())
+    }
+
+    /// The smallest network that is found within `goal`, by doubling and then halving; else the full one.
+    pub fn fewest(&self, full: Network, method: Method, goal: f64) -> Candidate {
+        let mut best = self.prove(full.clone(), method, Some(goal), true);
+        let (mut failed, mut works) = (0, full.neurons());
+        while best.is_within(goal) && works - failed > 1 + works / 50 && !self.budget.is_over() {
+            let count = (2 * failed + 4).min((failed + works) / 2);
+            let trial = self.fewer(&full, count, Some(goal)).ok();
+            match trial.and_then(|ranked| ranked.into_iter().next()) {
+                Some(candidate) if candidate.is_within(goal) => {
+                    (works, best) = (candidate.network.neurons().max(failed + 1), candidate)
+                }
+                _ => failed = count,
+            }
+        }
+        let mut refined = self.prove(best.network, best.method, Some(goal), false);
+        refined
+            .errors
+            .iter_mut()
+            .zip(best.errors)
+            .for_each(|(error, earlier)| *error = error.min(earlier));
+        refined
+    }
+}
