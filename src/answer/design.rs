@@ -82,7 +82,7 @@ fn e2(count: impl Into<Integer>) -> Quantity {
 /// Whether a bound holds only for points that no decimals spell, or for points that it does not list.
 fn is_ideal(fact: &Fact) -> bool {
     match fact.step() {
-        Step::ClosedForm(_) | Step::Rate(_) => true,
+        Step::ClosedForm(_) => true,
         Step::Order(_) | Step::Shortening(_) | Step::Transfer(_) => {
             fact.premises().iter().any(is_ideal)
         }

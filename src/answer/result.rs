@@ -177,7 +177,8 @@ impl Bracket {
         conditions(std::slice::from_ref(self))
     }
 
-    /// The sample points on which the upper end rests, if it rests on at most 10,000.
+    /// The sample points on which the upper end rests, if it rests on at most 10,000. Those of a closed
+    /// form are rounded to decimals: [`Engine::design`](super::Engine::design) proves a bound for decimals.
     pub fn design(&self) -> Option<Design> {
         self.upper.design()
     }

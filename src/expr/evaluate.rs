@@ -55,6 +55,16 @@ pub fn nearest_f64(value: &Rational) -> f64 {
     Float::with_val(f64::MANTISSA_DIGITS, value).to_f64()
 }
 
+/// The lesser of two numbers. `f64::min` drops a NaN instead.
+pub(crate) fn lesser_or_nan(a: f64, b: f64) -> f64 {
+    if a.is_nan() || a < b { a } else { b }
+}
+
+/// The greater of two numbers. `f64::max` drops a NaN instead.
+pub(crate) fn greater_or_nan(a: f64, b: f64) -> f64 {
+    -lesser_or_nan(-a, -b)
+}
+
 impl Expr {
     /// Encloses the values that the formula takes while each variable ranges over its enclosure.
     ///
@@ -85,10 +95,6 @@ impl Expr {
     /// has no value.
     pub fn approximate(&self, values: &[(&str, f64)]) -> f64 {
         let value = |expr: &Expr| expr.approximate(values);
-        // `f64::min` and `f64::max` drop NaN.
-        let pick = |a: f64, b: f64, choose: fn(f64, f64) -> f64| {
-            if a.is_nan() || b.is_nan() { f64::NAN } else { choose(a, b) }
-        };
         match self.node() {
             Node::Number(number) => nearest_f64(number),
             Node::Pi => std::f64::consts::PI,
@@ -97,8 +103,8 @@ impl Expr {
             Node::Product(factors) => factors.iter().map(value).product(),
             Node::Power(base, exponent) => value(base).powf(value(exponent)),
             Node::Call(function, argument) => function.approximate(value(argument)),
-            Node::Min(a, b) => pick(value(a), value(b), f64::min),
-            Node::Max(a, b) => pick(value(a), value(b), f64::max),
+            Node::Min(a, b) => lesser_or_nan(value(a), value(b)),
+            Node::Max(a, b) => greater_or_nan(value(a), value(b)),
         }
     }
 }

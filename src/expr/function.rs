@@ -11,13 +11,41 @@ pub struct Function {
     name: String,
     parameters: Vec<String>,
     body: Expr,
+    /// What was simplified out of the body, and must be defined too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    provisos: Vec<Expr>,
 }
 
 impl Function {
     /// The function whose value is `body`, with the parameters as its variables.
+    ///
+    /// It is defined wherever `body` is, and an [`Expr`] has forgotten what cancelled as it was built.
+    /// A function that is read from a spec remembers: `x/x` is undefined at 0.
     pub fn new(name: &str, parameters: &[impl AsRef<str>], body: Expr) -> Self {
         let parameters = parameters.iter().map(|name| name.as_ref().to_owned()).collect();
-        Self { name: name.to_owned(), parameters, body }
+        Self { name: name.to_owned(), parameters, body, provisos: Vec::new() }
+    }
+
+    /// The same function, only where all these formulas are defined.
+    pub(crate) fn provided(self, formulas: impl IntoIterator<Item = Expr>) -> Self {
+        Self { provisos: self.body.not_implied(formulas), ..self }
+    }
+
+    /// Formulas in the parameters that must be defined, beside the body.
+    pub(crate) fn provisos(&self) -> &[Expr] {
+        &self.provisos
+    }
+
+    /// Something that may be undefined while the variables of `arguments` range over [0, 1], although
+    /// the body with those arguments no longer shows it.
+    pub(crate) fn hidden_gap(&self, arguments: &[Expr]) -> Option<Expr> {
+        let values = self.bind(arguments);
+        let mut restrictions = self.body.all_restrictions();
+        restrictions.extend_from_slice(&self.provisos);
+        let moved: Vec<Expr> = restrictions.iter().map(|own| own.substitute(&values)).collect();
+        let hidden = self.body.substitute(&values).not_implied(moved.iter().cloned());
+        let gap = hidden.iter().find(|hidden| !hidden.is_defined_on_unit_cube())?;
+        moved.iter().position(|moved| moved == gap).map(|index| restrictions.swap_remove(index))
     }
 
     /// The function's name.
@@ -35,9 +63,11 @@ impl Function {
         &self.body
     }
 
-    /// A variable of the body that is no parameter, if there is one.
+    /// A variable that is no parameter, if there is one.
     pub fn free_variable(&self) -> Option<&str> {
-        self.body.variables().into_iter().find(|name| !self.parameters.iter().any(|p| p == name))
+        let mut variables =
+            [&self.body].into_iter().chain(&self.provisos).flat_map(Expr::variables);
+        variables.find(|name| !self.parameters.iter().any(|p| p == name))
     }
 
     /// Whether a few trials prove that 2π is not a period in one of the first eight parameters.
@@ -65,8 +95,10 @@ impl Function {
     }
 }
 
+/// As in a `function` statement. What was simplified away and may be undefined follows, times 0.
 impl fmt::Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}({}) = {}", self.name, self.parameters.join(", "), self.body)
+        write!(f, "{}({}) = {}", self.name, self.parameters.join(", "), self.body)?;
+        self.provisos.iter().try_for_each(|proviso| write!(f, " + 0*({proviso})"))
     }
 }

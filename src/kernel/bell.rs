@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use super::families::Gaussian;
 use super::radial::Radial;
-use super::{Kernel, Length, UnitKernel};
+use super::{Kernel, Length, UnitKernel, matern_density};
 use crate::expr::Real;
 use crate::number::Ball;
 
@@ -123,16 +123,16 @@ impl Bell {
     /// Encloses ∫ K(x) exp(−iω·x) dx where ‖ω/scales‖² = `square`. It falls, and is convex, in `square`.
     pub fn transform(&self, square: &Ball) -> Ball {
         let half = self.half_dimension();
-        let shape = match &self.nu {
-            None => (-square / 2.0).exp(),
+        let two_pi = Ball::pi(half.bits()) * 2.0;
+        let density = match &self.nu {
+            None => (-square / 2.0).exp() / two_pi.pow(&half),
             Some(nu) => {
-                let power = nu + &half;
-                let decay = (square / (nu * 2.0)).ln_1p() * &power;
-                (power.ln_gamma() - nu.ln_gamma() - nu.ln() * &half - decay).exp()
+                let decay = (-(square + nu * 2.0).ln() * (nu + &half)).exp();
+                matern_density(nu, self.scales.len()) * decay
             }
         };
-        let peak = (Ball::pi(half.bits()) * 2.0).pow(&half) * &self.variance;
-        self.scales.iter().fold(peak * shape, |value, scale| value / scale)
+        let value = density * two_pi.powi(self.scales.len() as i64) * &self.variance;
+        self.scales.iter().fold(value, |value, scale| value / scale)
     }
 
     /// On a line, bounds ∫ |f⁽ⁿ⁾|² for ‖f‖ ≤ 1, which is at most the largest ω²ⁿ times the transform.

@@ -6,7 +6,7 @@
 
 use rug::Rational;
 
-use super::{Kernel, Length};
+use super::{Kernel, Length, matern_density};
 use crate::expr::Real;
 use crate::number::Ball;
 
@@ -64,11 +64,12 @@ impl Kernel {
                 // With b = own − ν and a = power, tᵃ/(1 + t)ᵃ⁺ᵇ ≤ aᵃbᵇ/(a + b)ᵃ⁺ᵇ.
                 let (spare, own) = ((own - order).enclose(BITS), own.enclose(BITS));
                 let weighted = |x: &Ball| x * x.ln();
-                let mut log = (&own + &half).ln_gamma() - own.ln_gamma() + (&own * 2.0).ln() * &nu;
+                let mut multiple = matern_density(&own, dimension) / (&own * 2.0).pow(&spare);
                 if spare.is_positive() {
-                    log = log + weighted(&power) + weighted(&spare) - weighted(&(&own + &half));
+                    multiple = multiple
+                        * (weighted(&power) + weighted(&spare) - weighted(&(&own + &half))).exp();
                 }
-                carried(log.exp() / Ball::pi(BITS).pow(&half), length)
+                carried(multiple, length)
             }
             Kernel::Sobolev { .. } => carried(two_pi.powi(-(dimension as i64)), &Length::Unstated),
             Kernel::Ou { length } => carried(two_pi.recip(), length),

@@ -22,7 +22,9 @@ mod unit;
 
 pub(crate) use bell::{Bell, SharpPart};
 pub use description::{IntoLength, Kernel, KernelError, Length, MAX_SMOOTHNESS};
-pub(crate) use families::{SOBOLEV_ANY_DISTANCE, SOBOLEV_DISTANCE, half_integer_polynomial};
+pub(crate) use families::{
+    SOBOLEV_ANY_DISTANCE, SOBOLEV_DISTANCE, half_integer_polynomial, matern_density,
+};
 pub use formula::Counterexample;
 pub(crate) use formula::refute;
 pub(crate) use green::{Green, Wave};

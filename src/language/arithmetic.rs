@@ -168,7 +168,11 @@ impl<'s> Scope<'s> {
         {
             let count = function.parameters().len();
             let values = self.arguments(Some(list), at, &[])?.formulas(count..=count)?;
-            self.expand(function.body(), &function.bind(&values), at).map(Value::Formula)
+            let values = function.bind(&values);
+            for proviso in function.provisos() {
+                self.expand(proviso, &values, at)?;
+            }
+            self.expand(function.body(), &values, at).map(Value::Formula)
         } else if builtin_functions().any(|function| function == word) {
             let most = if matches!(&*word, "min" | "max") { usize::MAX } else { 1 };
             let values = self.arguments(Some(list), at, &[])?.formulas(1..=most)?;
@@ -232,6 +236,9 @@ impl<'s> Scope<'s> {
             return Err(Fault::new(at, format!("this gives {formula}, which is undefined")));
         }
         self.spend(size + size * size / 128, at)?;
+        if let Some(restrictions) = &mut self.restrictions {
+            restrictions.extend(formula.restrictions());
+        }
         if !formula.is_constant() || formula.as_rational().is_some() {
             return Ok(formula);
         }

@@ -2,7 +2,7 @@
 //!
 //! A definition is evaluated when it is first needed, so statements may come in any order.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::arithmetic::builtin_functions;
@@ -29,6 +29,8 @@ pub(super) struct Scope<'s> {
     waiting: usize,
     /// The parameters of the function or the cost that is being read.
     locals: Vec<(String, Expr)>,
+    /// What the operations so far need to be defined, while a function is being read.
+    pub restrictions: Option<Vec<Expr>>,
     /// Whether an unknown name is a variable, and not a fault.
     pub is_open: bool,
     /// The quantities that variables stand for.
@@ -54,6 +56,7 @@ impl<'s> Scope<'s> {
             definitions: BTreeMap::new(),
             waiting: 0,
             locals: Vec::new(),
+            restrictions: None,
             is_open: false,
             quantities: Vec::new(),
             domain: None,
@@ -128,7 +131,9 @@ impl<'s> Scope<'s> {
             return Err(Fault::new(name, message).help("define each name before it is used"));
         }
         self.waiting += 1;
+        let outer = self.restrictions.take();
         let value = self.evaluate_definition(rule, code)?;
+        self.restrictions = outer;
         self.waiting -= 1;
         self.definitions.entry(name).and_modify(|entry| entry.1 = State::Known(value.clone()));
         Ok(Some(value))
@@ -151,16 +156,24 @@ impl<'s> Scope<'s> {
         let stand_ins: Vec<String> = parameters.iter().map(|name| format!("{name}'")).collect();
         let locals = parameters.iter().zip(&stand_ins);
         let locals = locals.map(|(name, stand_in)| (name.to_string(), Expr::variable(stand_in)));
+        self.restrictions = Some(Vec::new());
         let body = self.with_locals(locals.collect(), |scope| scope.value(parts.required()))?;
         let body = body.plain_formula()?;
-        let used = body.variables();
+        let mut restrictions = self.restrictions.take().unwrap_or_default();
+        restrictions
+            .retain(|own| own.variables().iter().any(|name| stand_ins.iter().any(|s| s == name)));
+        self.spend(restrictions.iter().map(Expr::size).sum(), code)?;
+        let used: BTreeSet<&str> =
+            restrictions.iter().chain([&body]).flat_map(Expr::variables).collect();
         if let Some(name) = parameters.iter().find(|name| used.contains(**name)) {
             let message = format!("`{name}` is both this parameter and a symbol in the function");
             return Err(Fault::new(name, message).help("rename the parameter"));
         }
         let names = stand_ins.iter().zip(&parameters);
         let names: Vec<_> = names.map(|(from, to)| (&**from, Expr::variable(to))).collect();
-        Ok(Value::Function(Function::new(name, &parameters, body.substitute(&names)).into()))
+        let function = Function::new(name, &parameters, body.substitute(&names));
+        let restrictions = restrictions.iter().map(|own| own.substitute(&names));
+        Ok(Value::Function(function.provided(restrictions).into()))
     }
 
     /// Runs `read` with these local names, in place of any others.

@@ -10,10 +10,15 @@ use serde_json::{Map, Value, json};
 use super::network::network_json;
 use super::points::coordinates;
 use super::results::{Results, Row};
-use crate::answer::Answer;
+use crate::answer::{Answer, End, Planned};
+use crate::expr::{Real, parse_decimal};
+use crate::number::Rounding;
 
 /// The version of the layout.
 const FORMAT: u32 = 1;
+/// What is said of points for which the printed bound is not proved.
+const ROUNDED_DESIGN: &str =
+    "these points are rounded, and the bound is proved for them before rounding";
 
 impl Results<'_> {
     /// Writes the problem, the assumptions, and the results in their order.
@@ -39,6 +44,27 @@ impl Results<'_> {
                 .insert("functions".into(), functions.into_iter().map(|(_, text)| text).collect());
         }
         problem.into()
+    }
+
+    /// Whether the upper end as it is printed, or a plan's error, is proved for the points as they are listed.
+    fn holds_for_listed_points(&self, answer: &Answer) -> bool {
+        let (fact, limit) = match answer {
+            Answer::Bracket(bracket) => {
+                let printed =
+                    parse_decimal(&End::of(&bracket.upper).text(self.digits, Rounding::Up));
+                (&bracket.upper, printed.ok().map(Real::from))
+            }
+            Answer::Plan(Planned { choice: Some(choice), least_samples, .. }) => {
+                let error = least_samples.quantity().tolerance();
+                (&choice.error, error.and_then(|error| error.known().cloned()))
+            }
+            _ => return true,
+        };
+        fact.for_listed_points().is_some_and(|listed| {
+            let within = listed.value().number().zip(limit);
+            listed.value() == fact.value()
+                || within.is_some_and(|(own, limit)| own.is_at_most(&limit))
+        })
     }
 
     /// A result's keys, each with its value as JSON.
@@ -71,6 +97,9 @@ impl Results<'_> {
             let points = coordinates(&design, self.problem.domain(), self.digits);
             let points: Vec<_> = points.iter().map(|x| format!("[{}]", x.join(", "))).collect();
             fields.push(("design", format!("[{}]", points.join(", "))));
+            if !self.holds_for_listed_points(row.answer) {
+                fields.push(("design_note", json!(ROUNDED_DESIGN).to_string()));
+            }
         }
         fields
     }

@@ -125,7 +125,8 @@ impl Fact {
         self.step().rule().reason(self.premises())
     }
 
-    /// The sample points on which an upper bound rests, if it names any.
+    /// The sample points on which an upper bound rests, if it names any. The bound holds for exactly
+    /// these, but for those of a closed form, which are rounded.
     pub fn points(&self) -> Option<PointStream> {
         match self.quantity() {
             _ if self.side() == Side::Lower => None,
@@ -161,17 +162,10 @@ pub(super) trait Rule {
     /// A few words on what the conclusion rests on.
     fn reason(&self, premises: &[Fact]) -> String;
 
-    /// The points behind an upper bound whose quantity does not list them, if there are at most
-    /// [`MOST_LISTED_POINTS`].
-    fn design(&self, _problem: &Problem) -> Option<Design> {
-        None
-    }
-
-    /// The same for any number of points. By default they are the [design](Rule::design), or else those
-    /// of the last premise that has any.
-    fn points(&self, problem: &Problem, premises: &[Fact]) -> Option<PointStream> {
-        let inherited = || premises.iter().rev().find_map(Fact::points);
-        self.design(problem).map(PointStream::from).or_else(inherited)
+    /// The points behind an upper bound whose quantity does not list them. By default they are those of
+    /// the last premise that has any.
+    fn points(&self, _problem: &Problem, premises: &[Fact]) -> Option<PointStream> {
+        premises.iter().rev().find_map(Fact::points)
     }
 }
 

@@ -154,3 +154,27 @@ fn the_general_rules_contain_the_closed_forms() {
         }
     }
 }
+
+#[test]
+fn listed_points_carry_the_printed_bound_or_say_that_they_do_not() {
+    for (text, is_proved) in [
+        ("kernel brownian; e2(2)", true),
+        ("kernel brownian; e2(6)", true),
+        ("kernel brownian; digits 25; e2(2)", true),
+        ("kernel brownian; k(0.2)", true),
+        ("kernel brownian; k(0.3)", true),
+        ("kernel brownian; plan(0.25, cost = neurons + samples)", true),
+        ("kernel exponential; norm L2; digits 20; width(7)", true),
+        ("kernel exponential; e(2, 5)", true),
+        ("kernel brownian; radius 3; e2(2)", false),
+        ("kernel brownian; k(1/7)", false),
+        ("kernel brownian; plan(1/7, cost = samples)", false),
+        ("kernel brownian; symbol a; radius a; e2(2)", false),
+    ] {
+        let radius = if text.contains("radius") { "" } else { "radius 1" };
+        let spec = format!("domain [0, 1]; {radius}; {text}").replace(';', "\n");
+        let result = crate::program::run_spec(spec, &["--json"]).json()["results"][0].take();
+        assert!(result["design"].is_array(), "{text}");
+        assert_eq!(result["design_note"].is_null(), is_proved, "{text}");
+    }
+}

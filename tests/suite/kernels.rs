@@ -98,11 +98,16 @@ fn formulas_that_are_no_kernels_are_refused_with_the_reason() {
         ("g(r) = 1/r", "[0, 1]", "undefined, or too large to represent, at g(0)"),
         ("g(r) = sqrt(1 - r)", "[0, 2]", "undefined"),
         ("g(x, y) = exp(x - y)", "[0, 1]", "not symmetric: g(0, 1) differs from g(1, 0)"),
+        ("g(r) = exp(-r)*r/r", "[0, 1]", "its part `1/r` may be undefined"),
+        ("g(r) = exp(-r) + 0*log(abs(r - 0.123))", "[0, 1]^2", "may be undefined"),
+        ("g(x, y) = 1 + sqrt(x)^2*y", "[-1, 1]", "its part `sqrt(x)` may be undefined"),
         ("g(r) = 0", "[0, 1]", "is 0"),
     ] {
         let error = problem(&format!("formula(g)\nfunction {function}"), domain).unwrap_err();
         assert!(error.contains(reason), "{function}: {error}");
     }
+    let kept = problem("formula(g)\nfunction g(r) = exp(-sqrt(r)^2)", "[0, 1]").unwrap();
+    assert!(kept.to_spec().contains("g(r) = exp(-r) + 0*(sqrt(r))\n"), "{}", kept.to_spec());
     assert!(problem("sobolev(s = 20)", "[0, 2000]").unwrap_err().contains("limit"));
 }
 

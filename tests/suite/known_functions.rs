@@ -100,6 +100,38 @@ fn a_function_that_is_undefined_or_unbounded_has_no_upper_bound() {
 }
 
 #[test]
+fn what_cancels_in_a_function_must_still_be_defined() {
+    let upper = |domain: &str, f: &str, query: &str| {
+        let others = "function same(t) = t/t; function one(t) = 1";
+        ends(&format!("domain {domain}; kernel gaussian; {others}; function f(x) = {f}; {query}"))
+            [1]
+    };
+    for (f, largest) in [
+        ("sqrt(x)^2", 2.0),
+        ("x/x", 1.0),
+        ("1 + 0*log(x)", 1.0),
+        ("exp(log(x))", 2.0),
+        ("1/(1/x)", 2.0),
+        ("log(x)^0", 1.0),
+        ("1 + 1/(3*x - 1) - 1/(3*x - 1)", 1.0),
+        ("same(x)", 1.0),
+        ("one(sqrt(x))", 1.0),
+        ("1 + sqrt(2*(x - 1)) - sqrt(2*x - 2)", 1.0),
+    ] {
+        for query in ["e1(f, 0)", "norm L2; e1(f, 1)"] {
+            assert_eq!(upper("[-1, 1]", f, query), f64::INFINITY, "{f}: {query}");
+        }
+        let defined = upper("[1, 2]", f, "e1(f, 0)");
+        assert!(largest <= defined && defined < 1.001 * largest, "{f}: {defined}");
+    }
+    // The network 0 errs by 1, and no other is defined.
+    let periodic =
+        "domain [-pi, pi]; kernel gaussian; function f(x) = cos(x); e1(f, 2, activation = phi)";
+    assert!(ends(&format!("{periodic}; function phi(t) = cos(t)"))[1] < 0.01);
+    assert!(ends(&format!("{periodic}; function phi(t) = sqrt(cos(t))^2"))[1] >= 1.0);
+}
+
+#[test]
 fn a_spike_that_the_search_misses_is_in_the_bound() {
     let f = "function f(x) = sin(3*x) + exp(-(1e6*(x - 0.123456))^2)/10";
     let [_, upper] = ends(&format!("kernel gaussian(length = 0.3); {f}; e1(f, 6)"));

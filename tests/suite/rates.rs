@@ -181,3 +181,15 @@ fn noise_leaves_only_the_formula_from_below() {
     assert!(rate(&problem, Quantity::e2(100), Side::Upper).is_none());
     assert!(rate(&problem, Quantity::width(100), Side::Lower).is_some());
 }
+
+/// For ν = 0.1, moving a node by 10⁻¹⁴ moves K_x by 0.04, far more than rounding U up leaves room for.
+#[test]
+fn the_grid_of_a_rough_kernel_gets_the_digits_that_its_bound_needs() {
+    let places = |nu: &str| {
+        let problem = spec(&format!("kernel matern(nu = {nu}); norm rms; e2(0)")).0;
+        let points = rate(&problem, Quantity::e2(8), Side::Upper).unwrap().points().unwrap();
+        points.map(|point| point[0].denom().to_string().len()).max().unwrap()
+    };
+    assert!(places("5/2") <= 17);
+    assert!(places("0.1") >= 35);
+}

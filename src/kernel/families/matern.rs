@@ -26,6 +26,13 @@ enum Form {
     Tabulated(Table<Bessel>),
 }
 
+/// c in the spectral density c (2ν + ‖ω‖²)^(−ν − d/2) of the profile in so many dimensions.
+pub(crate) fn matern_density(nu: &Ball, dimension: usize) -> Ball {
+    let half = Ball::new(dimension, nu.bits()) / 2.0;
+    let logarithm = (nu + &half).ln_gamma() - nu.ln_gamma() + (nu * 2.0).ln() * nu;
+    logarithm.exp() / Ball::pi(nu.bits()).pow(&half)
+}
+
 impl Matern {
     /// The profile of any ν > 0.
     pub fn new(nu: &Real, bits: u32) -> Matern {
@@ -42,7 +49,7 @@ impl Matern {
     /// On an axis the spectral density is at most κ^(2μ) |ω|^(−2μ − 1) Γ(ν + ½)/(√π Γ(ν)).
     fn law(&self) -> PowerLaw<impl Fn(&Ball) -> Ball> {
         let nu = self.nu.with_bits(64);
-        let factor = ((&nu + 0.5).ln_gamma() - nu.ln_gamma()).exp() / Ball::pi(64).sqrt();
+        let factor = matern_density(&nu, 1) / (&nu * 2.0).pow(&nu);
         PowerLaw { nu: nu.clone(), constant: move |mu: &Ball| (&nu * 2.0).pow(mu) * &factor }
     }
 }

@@ -19,6 +19,7 @@ pub(crate) use half_integer::polynomial as half_integer_polynomial;
 pub(super) use imq::Imq;
 pub(super) use korobov::{Korobov, Periodic};
 pub(super) use matern::Matern;
+pub(crate) use matern::matern_density;
 pub(super) use pinned::Pinned;
 pub(super) use sobolev::Sobolev;
 pub(crate) use sobolev::{SOBOLEV_ANY_DISTANCE, SOBOLEV_DISTANCE};

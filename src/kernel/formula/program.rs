@@ -7,7 +7,7 @@ use rug::Rational;
 
 use super::curve::Curve;
 use super::{R, X, Y, by_gap};
-use crate::expr::{Expr, Node};
+use crate::expr::{Expr, Node, greater_or_nan, lesser_or_nan};
 use crate::kernel::table::{TABLE_ERROR, Table};
 use crate::number::{Ball, ROUNDOFF, UNDERFLOW};
 
@@ -144,7 +144,8 @@ impl Program {
         Program { step, range: range.clone(), error }
     }
 
-    /// Writes the value at the lesser and the greater of each `x` and `y`.
+    /// Writes the value at the lesser and the greater of each `x` and `y`. It is NaN where a table has no
+    /// value, since the error is then not bounded.
     pub fn run(&self, x: &[f64], y: f64, out: &mut [f64]) {
         fn combine(out: &mut [f64], other: &[f64], operation: impl Fn(f64, f64) -> f64) {
             out.iter_mut().zip(other).for_each(|(out, other)| *out = operation(*out, *other));
@@ -160,16 +161,33 @@ impl Program {
                 match operator {
                     Operator::Add => combine(out, &other, |a, b| a + b),
                     Operator::Multiply => combine(out, &other, |a, b| a * b),
-                    Operator::Min => combine(out, &other, f64::min),
-                    Operator::Max => combine(out, &other, f64::max),
+                    Operator::Min => combine(out, &other, lesser_or_nan),
+                    Operator::Max => combine(out, &other, greater_or_nan),
                 }
             }
             Step::Lookup { operand, start, span, size, table } => {
                 operand.run(x, y, out);
-                out.iter_mut().for_each(|out| *out = (*out - start).min(*span).max(0.0));
+                out.iter_mut().for_each(|out| *out = (*out - start).clamp(0.0, *span));
                 table.fill(out);
                 out.iter_mut().for_each(|out| *out *= size);
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_that_a_table_lacks_spreads_to_the_result() {
+        let lacking = (Expr::variable(X) - Expr::ratio(1, 2)).sqrt();
+        for formula in
+            [lacking.min(1), lacking.max(1), Expr::from(1).min(&lacking), lacking.min(1).exp()]
+        {
+            let mut out = [0.0];
+            Program::new(&formula).run(&[0.25], 1.0, &mut out);
+            assert!(out[0].is_nan(), "{formula}");
         }
     }
 }

@@ -4,6 +4,7 @@
 use faer::Mat;
 use rug::Rational;
 
+use super::{R, X, Y};
 use crate::expr::{Expr, Function, Real};
 use crate::kernel::Length;
 use crate::kernel::build::Side;
@@ -25,6 +26,8 @@ const MOST_LISTED: usize = 9;
 pub enum Counterexample {
     #[error("it is undefined, or too large to represent, at {0}")]
     Undefined(String),
+    #[error("its part `{0}` may be undefined")]
+    Gap(String),
     #[error("it is not symmetric: {0} differs from {1}")]
     Asymmetric(String, String),
     #[error("it is not positive definite: {witness} make Σ cᵢcⱼK(xᵢ, xⱼ) at most {sum}")]
@@ -175,5 +178,18 @@ pub fn refute(function: &Function, length: &Length, sides: &[Side]) -> Result<()
                 Grid { function, sides, steps: (0..axes).map(step).collect(), points }.test()?;
         }
     }
+    if let Some(gap) = function.hidden_gap(&all_arguments(function, length, sides)) {
+        return Err(Counterexample::Gap(gap.to_string()));
+    }
     if is_nonzero { Ok(()) } else { Err(Counterexample::Zero) }
+}
+
+/// Formulas that take every value that the arguments can, while their variables range over [0, 1].
+fn all_arguments(function: &Function, length: &Length, sides: &[Side]) -> Vec<Expr> {
+    let side = |axis: usize| sides[axis].1 - sides[axis].0;
+    if function.parameters().len() == 2 {
+        return [X, Y].map(|name| Expr::variable(name) * side(0) + sides[0].0).into();
+    }
+    let squares = (0..sides.len()).map(|axis| Expr::from(side(axis) / length.along(axis)).pow(2));
+    vec![Expr::sum(squares).sqrt() * Expr::variable(R)]
 }

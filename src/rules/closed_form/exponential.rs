@@ -132,11 +132,11 @@ impl Family for Exponential {
         Some((2 * lambda / (lambda.pow(2) + (phase / length.expr()).pow(2))).sqrt())
     }
 
-    fn spacing(&self, row: Row, count: u32) -> Option<(f64, f64)> {
+    fn spacing(&self, row: Row, count: u32, bits: u32) -> Option<(Ball, Ball)> {
         let gap = match row {
-            Row::MeanSquare => Ball::pi(64) / self.phase(&count.into(), 64)?,
-            _ => self.gap(&count.into(), 64)? / self.lengths.enclose(64),
+            Row::MeanSquare => Ball::pi(bits) / self.phase(&count.into(), bits)?,
+            _ => self.gap(&count.into(), bits)? / self.lengths.enclose(bits),
         };
-        Some(((1.0 - f64::from(count - 1) * gap.to_f64()) / 2.0, gap.to_f64()))
+        Some(((1.0 - f64::from(count - 1) * &gap) / 2.0, gap))
     }
 }

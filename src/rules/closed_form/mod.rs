@@ -9,10 +9,10 @@
 
 mod exponential;
 mod gaps;
+mod listed;
 mod pinned;
 mod tent;
 
-use faer::Mat;
 use rug::{Integer, Rational};
 
 use self::exponential::Exponential;
@@ -24,10 +24,13 @@ use super::{Condition, Fact, Refusal, Side, Value, norm_factor};
 use crate::approx::Budget;
 use crate::expr::{Expr, Real};
 use crate::kernel::Kernel;
-use crate::problem::{Axis, Count, Design, Norm, Problem, Quantity, Relation, Samples};
+use crate::number::Ball;
+use crate::problem::{Axis, Count, Norm, PointStream, Problem, Quantity, Relation, Ruler, Samples};
 
-/// The decimal places, relative to the interval, of the points that are listed.
-const DESIGN_DIGITS: i32 = 14;
+/// The decimal places, relative to the interval, of the points that are listed, at the least.
+const LEAST_DIGITS: u32 = 14;
+/// The most, which a higher precision brings.
+const MOST_DIGITS: u32 = 40;
 
 /// One side of a quantity that has a closed form.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -81,8 +84,8 @@ trait Family {
     /// The error on a piece of this length, from the table in gaps.rs.
     fn on_piece(&self, row: Row, piece: Piece, length: &Real, side: Side) -> Option<Expr>;
 
-    /// Roughly, the first of `count` optimal points and the gap between them.
-    fn spacing(&self, row: Row, count: u32) -> Option<(f64, f64)>;
+    /// Encloses the first of `count` optimal points and the gap between them.
+    fn spacing(&self, row: Row, count: u32, bits: u32) -> Option<(Ball, Ball)>;
 }
 
 /// The family of a kernel on an interval, and the factor between the two kernels.
@@ -178,15 +181,19 @@ impl Rule for ClosedForm {
         "closed form".to_owned()
     }
 
-    fn design(&self, problem: &Problem) -> Option<Design> {
+    /// They are the best points, rounded. See [`Fact::for_listed_points`] for their own error.
+    fn points(&self, problem: &Problem, _: &[Fact]) -> Option<PointStream> {
         let row = self.row(problem.norm()).filter(|row| *row != Row::Neurons)?;
         let count: Integer = match self.count() {
             Some(count) => count.known()?.clone(),
             None => self.value(problem)?.number()?.floor()?,
         };
         let count = count.to_u32().filter(|count| *count as usize <= MOST_LISTED_POINTS)?;
-        let (first, gap) = family_of(problem)?.0.spacing(row, count.max(1))?;
-        let points = Mat::from_fn(count as usize, 1, |j, _| first + j as f64 * gap);
-        Design::near(problem.domain(), points.as_ref(), DESIGN_DIGITS)
+        let digits = (self.bits * 3 / 10).saturating_sub(30).clamp(LEAST_DIGITS, MOST_DIGITS);
+        let (first, gap) = family_of(problem)?.0.spacing(row, count.max(1), 4 * digits + 64)?;
+        let axis = &problem.domain().axes()[0];
+        let ruler = Ruler::new(axis, &axis.side().enclose(64), digits as i32)?;
+        let point = move |j: u32| vec![ruler.mark(&(&first + &gap * f64::from(j)))];
+        Some(PointStream::new(count.into(), (0..count).map(point)))
     }
 }

@@ -11,6 +11,7 @@
 
 use super::{Family, Piece, Row, Side};
 use crate::expr::{Expr, Real};
+use crate::number::Ball;
 use crate::problem::Count;
 
 /// The kernels whose functions are 0 at 0, with the norm of f′ in L2.
@@ -66,8 +67,8 @@ impl Family for Pinned {
         Some(if row == Row::MeanSquare { whole / Expr::pi() } else { whole.sqrt() / 2 })
     }
 
-    fn spacing(&self, row: Row, count: u32) -> Option<(f64, f64)> {
-        let gap = (f64::from(count) + f64::from(self.last_piece(row)) / 4.0).recip();
-        Some((gap, gap))
+    fn spacing(&self, row: Row, count: u32, bits: u32) -> Option<(Ball, Ball)> {
+        let gap = (Ball::new(count, bits) + f64::from(self.last_piece(row)) / 4.0).recip();
+        Some((gap.clone(), gap))
     }
 }

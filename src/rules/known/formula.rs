@@ -117,16 +117,17 @@ pub struct Formula {
     parts: Vec<Part>,
 }
 
+/// The user's coordinates, in variables on the unit cube that have the names of the parameters.
+pub(super) fn coordinates(problem: &Problem, function: &Function) -> Vec<Expr> {
+    let axes = problem.domain().axes().iter().zip(function.parameters());
+    axes.map(|(axis, name)| Expr::from(axis.lower()) + Expr::variable(name) * axis.side()).collect()
+}
+
 impl Formula {
     /// `function` has one parameter for each axis.
     pub fn new(problem: &Problem, function: &Function) -> Formula {
         let names = function.parameters().to_vec();
-        let axes = problem.domain().axes().iter().zip(&names);
-        let coordinates: Vec<Expr> = axes
-            .map(|(axis, name)| {
-                Expr::from(axis.lower()) + Expr::from(axis.side()) * Expr::variable(name)
-            })
-            .collect();
+        let coordinates = coordinates(problem, function);
         let body = function.body().substitute(&function.bind(&coordinates)) - problem.mean();
         let mut parts = Vec::new();
         Formula { outer: separate(&body, &names, &mut parts), names, body, parts }

@@ -8,7 +8,7 @@
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use super::formula::{Smoothness, hull, spread};
+use super::formula::{Smoothness, coordinates, hull, spread};
 use super::kernel_neurons::KernelNeurons;
 use super::network::{Sum, Zero};
 use super::ridges::Ridges;
@@ -67,6 +67,8 @@ impl Residual<'_> {
         require(target.check(problem).is_ok(), "a function of the domain's axes")?;
         require(weights.len() <= MOST_TERMS, "a number of neurons within the limit")?;
         require(weights.iter().all(|weight| weight.is_finite()), "finite weights")?;
+        let gap = target.function.hidden_gap(&coordinates(problem, &target.function));
+        require(gap.is_none(), "a function that is defined in the domain")?;
         let run = |sum: &dyn Sum| {
             let formula = Formula::new(problem, &target.function);
             let axes = (0..dimension).filter(|_| dimension <= MOST_AXES);
@@ -88,7 +90,9 @@ impl Residual<'_> {
             (Units::Ridges(ridges), Some(activation)) if ridges.len() == weights.len() => {
                 let fits = ridges.iter().all(|ridge| ridge.frequency.len() == dimension);
                 require(fits, "a frequency for each axis")?;
-                run(&Ridges::new(domain, activation, ridges, weights))
+                let ridges = Ridges::new(domain, activation, ridges, weights);
+                require(ridges.has_no_hidden_gap(), "an activation that is defined")?;
+                run(&ridges)
             }
             _ => Err(Refusal("neurons of the kind that is asked for, each with a weight")),
         }

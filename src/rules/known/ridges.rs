@@ -6,11 +6,12 @@
 
 use faer::MatRef;
 use rayon::prelude::*;
+use rug::Rational;
 
 use super::formula::{BITS, Smoothness, enclose, hull, spread};
 use super::network::Sum;
 use super::{Ridge, Stencil};
-use crate::expr::{Function, Taylor};
+use crate::expr::{Expr, Function, Taylor};
 use crate::number::{Ball, Ball64, Enclosure};
 use crate::problem::Domain;
 use crate::rules::cover::{Cell, MOST_AXES};
@@ -62,6 +63,11 @@ impl Argument {
     }
 }
 
+/// Encloses all arguments on the whole cube.
+fn reach(arguments: &[Argument]) -> Ball64 {
+    hull(&arguments.iter().map(|a| a.on(|_| Ball64::between(0.0, 1.0))).collect::<Vec<_>>())
+}
+
 pub(super) struct Ridges<'a> {
     activation: &'a Function,
     dimension: usize,
@@ -93,9 +99,7 @@ impl<'a> Ridges<'a> {
             Argument { offset: Ball64::from_ball(offset), rates }
         };
         let arguments: Vec<Argument> = ridges.iter().map(argument).collect();
-        let ranges: Vec<_> =
-            arguments.iter().map(|a| a.on(|_| Ball64::between(0.0, 1.0))).collect();
-        let reach = hull(&ranges) / SPACING;
+        let reach = reach(&arguments) / SPACING;
         let (first, last) = (reach.lower().floor(), reach.upper().ceil());
         let fits = reach.abs().upper() <= MOST_PIECES;
         let pieces: Vec<Piece> = (0..if fits { (last - first) as usize + 1 } else { 0 })
@@ -115,6 +119,17 @@ impl<'a> Ridges<'a> {
             table: pieces.into_iter().map(keep).collect(),
             everywhere: everywhere.filter(Smoothness::is_smooth),
         }
+    }
+
+    /// Whether what was simplified out of φ is defined for every argument that occurs.
+    pub fn has_no_hidden_gap(&self) -> bool {
+        let is_defined = |(start, end): (Rational, Rational)| {
+            let argument = Expr::variable("t") * (end - &start) + start;
+            self.activation.hidden_gap(&[argument]).is_none()
+        };
+        self.arguments.is_empty()
+            || self.activation.provisos().is_empty()
+            || reach(&self.arguments).to_ball().ends().is_some_and(is_defined)
     }
 
     fn activate(&self, x: Ball64) -> Ball64 {

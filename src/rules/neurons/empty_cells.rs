@@ -13,10 +13,9 @@
 
 use rug::{Integer, Rational};
 
-use super::oscillation::matern_constant;
 use crate::approx::Budget;
 use crate::expr::Real;
-use crate::kernel::{Kernel, Length};
+use crate::kernel::{Kernel, Length, matern_density};
 use crate::number::Ball;
 use crate::problem::{Count, Norm, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, require};
@@ -91,8 +90,9 @@ fn ratio(kernel: &Kernel, half_widths: &[Ball]) -> Option<Ball> {
             (0..half_widths.len()).map(|axis| length.along(axis).enclose(BITS)).collect();
         let scaled: Vec<Ball> =
             half_widths.iter().zip(&lengths).map(|(half, length)| half / length).collect();
+        let density = matern_density(&nu.enclose(BITS), lengths.len());
         let constant =
-            lengths.iter().fold(matern_constant(&nu.enclose(BITS), lengths.len()), |a, b| a * b);
+            lengths.iter().fold(density, |all, length| all * length * Ball::pi(BITS) * 2.0);
         Some(constant * moment_ratio(0.0, &(nu.enclose(BITS) * 2.0), order, &scaled)?)
     };
     match kernel {

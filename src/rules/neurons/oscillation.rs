@@ -17,7 +17,7 @@
 use rug::Integer;
 
 use crate::approx::Budget;
-use crate::kernel::Kernel;
+use crate::kernel::{Bell, Kernel};
 use crate::number::{BINARY64, Ball};
 use crate::problem::{Count, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
@@ -33,13 +33,6 @@ pub struct Oscillation {
     /// The argument of e1.
     #[serde(with = "plain")]
     pub neurons: Integer,
-}
-
-/// A in K̂(ω) = A/(2ν + ‖ω‖²)^(ν + d/2), for Matérn's kernel of length 1.
-pub(super) fn matern_constant(nu: &Ball, dimension: usize) -> Ball {
-    let half = Ball::new(dimension, nu.bits()) / 2.0;
-    let gammas = ((nu + &half).ln_gamma() - nu.ln_gamma()).exp();
-    (Ball::pi(nu.bits()) * 4.0).pow(&half) * gammas * (nu * 2.0).pow(nu)
 }
 
 impl Rule for Oscillation {
@@ -67,12 +60,8 @@ impl Rule for Oscillation {
         let gap = sides.fold(Ball::new(0, BITS), |sum, side| sum + side.square()).sqrt()
             / (&points - 1.0);
         let frequency = Ball::pi(BITS) / &gap;
-        let density = match nu {
-            None => (Ball::pi(BITS) * 2.0).sqrt() * (-frequency.square() / 2.0).exp(),
-            Some(nu) => {
-                matern_constant(&nu, 1) / (&nu * 2.0 + frequency.square()).pow(&(&nu + 0.5))
-            }
-        };
+        let density = Bell { variance: Ball::new(1, BITS), nu, scales: vec![Ball::new(1, BITS)] }
+            .transform(&frequency.square());
         let value = (density / (points * gap)).positive_part().sqrt() * scale;
         Claim::from_ball(Quantity::E1(Count::Known(self.neurons.clone())), Side::Lower, &value)
     }

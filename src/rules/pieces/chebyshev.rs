@@ -26,6 +26,12 @@ fn count(cut: &Cut) -> Integer {
     if cut.nodes == 2 { cut.cells.clone() + 1 } else { cut.cells.clone() * cut.nodes }
 }
 
+/// Encloses the roots of Chebyshev's polynomial of this degree on [0, 1], in order.
+pub(in crate::rules) fn chebyshev_roots(degree: u32, bits: u32) -> Vec<Ball> {
+    let angle = |i: u32| Ball::pi(bits) * f64::from(2 * i + 1) / f64::from(4 * degree);
+    (0..degree).map(|i| angle(i).sin().square()).collect()
+}
+
 impl ChebyshevPieces {
     /// Bounds E and Λ for one axis.
     pub(crate) fn along(kernel: &dyn UnitKernel, axis: usize, cut: &Cut) -> (Ball, Ball) {
@@ -67,9 +73,11 @@ impl Rule for ChebyshevPieces {
 
     fn points(&self, problem: &Problem, _: &[Fact]) -> Option<PointStream> {
         let nodes = |cut: &Cut, bits| {
-            let angle = |i: u32| Ball::pi(bits) * f64::from(2 * i + 1) / f64::from(4 * cut.nodes);
-            let roots = (0..cut.nodes).map(|i| angle(i).sin().square());
-            Some(if cut.nodes == 2 { vec![Ball::new(0, bits)] } else { roots.collect() })
+            Some(if cut.nodes == 2 {
+                vec![Ball::new(0, bits)]
+            } else {
+                chebyshev_roots(cut.nodes, bits)
+            })
         };
         self.0.points(problem.domain(), count, nodes)
     }

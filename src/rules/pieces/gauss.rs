@@ -38,6 +38,21 @@ fn count(cut: &Cut) -> Integer {
     cut.cells.clone() * cut.nodes
 }
 
+/// Encloses so many of Gauss's nodes on [0, 1].
+pub(in crate::rules) fn gauss_nodes(count: u32, bits: u32) -> Option<Vec<Ball>> {
+    Some(gauss_legendre(count as usize, bits)?.into_iter().map(|(node, _)| node).collect())
+}
+
+/// The bound of the statement for A = 1 and one cell, with p = `nodes` ≥ s.
+pub(in crate::rules) fn mean_square_constant(nu: &Ball, dimension: usize, nodes: u32) -> Ball {
+    let (p, d) = (Ball::new(nodes, BITS), Ball::new(dimension, BITS));
+    let inverse = (&p * 2.0 + 1.0).gamma() * (&p * 2.0 + 1.0).sqrt() / (&p + 1.0).gamma();
+    let r = (inverse * 2.0).pow(&p.recip());
+    let wider = &r + Ball::pi(BITS) * d.sqrt();
+    let shell = wider.powi(dimension as i64 - 1) * (&wider + &d * &r / (nu * 2.0));
+    Ball::unit_volume(dimension, BITS) * shell / r.pow(&(nu * 2.0 + d)) * 4.0
+}
+
 impl GaussPieces {
     fn count(&self) -> Integer {
         self.pieces.cuts.iter().map(count).product()
@@ -50,7 +65,7 @@ impl Rule for GaussPieces {
         self.pieces.check(problem)?;
         let (cuts, domain) = (&self.pieces.cuts, problem.domain());
         let (nu, d) = (self.order.enclose(BITS), Ball::new(cuts.len(), BITS));
-        let (p, s, pi) = (Ball::new(cuts[0].nodes, BITS), &nu + &d / 2.0, Ball::pi(BITS));
+        let (p, s) = (Ball::new(cuts[0].nodes, BITS), &nu + d / 2.0);
         let is_even = cuts.iter().all(|cut| cut.nodes == cuts[0].nodes);
         require(is_even && nu.is_positive() && s.is_at_most(&p), "enough nodes for the order")?;
         let cells: Vec<Ball> = cuts.iter().map(|cut| Ball::new(&cut.cells, BITS)).collect();
@@ -59,12 +74,7 @@ impl Rule for GaussPieces {
         let multiple = (problem.kernel().power_law_multiple(&self.order, &metric))
             .ok_or(Refusal("a power law above the kernel"))?;
 
-        let inverse = (&p * 2.0 + 1.0).gamma() * (&p * 2.0 + 1.0).sqrt() / (&p + 1.0).gamma();
-        let r = (inverse * 2.0).pow(&p.recip());
-        let wider = &r + &pi * d.sqrt();
-        let volume = pi.pow(&(&d / 2.0)) / (&d / 2.0 + 1.0).gamma();
-        let shell = wider.powi(cuts.len() as i64 - 1) * (&wider + &d * &r / (nu * 2.0));
-        let integral = multiple * volume * shell * r.pow(&(s * -2.0)) * 4.0;
+        let integral = multiple * mean_square_constant(&nu, cuts.len(), cuts[0].nodes);
         let mean = cells.iter().fold(integral, |mean, cells| mean / cells);
 
         let (kernel, scale) = numerical_kernel(problem, BINARY64)?;
@@ -79,10 +89,6 @@ impl Rule for GaussPieces {
     }
 
     fn points(&self, problem: &Problem, _: &[Fact]) -> Option<PointStream> {
-        let nodes = |cut: &Cut, bits| {
-            let rule = gauss_legendre(cut.nodes as usize, bits)?;
-            Some(rule.into_iter().map(|(node, _)| node).collect())
-        };
-        self.pieces.points(problem.domain(), count, nodes)
+        self.pieces.points(problem.domain(), count, |cut, bits| gauss_nodes(cut.nodes, bits))
     }
 }

@@ -7,7 +7,9 @@ mod chebyshev;
 mod gauss;
 
 pub use chebyshev::ChebyshevPieces;
+pub(super) use chebyshev::chebyshev_roots;
 pub use gauss::GaussPieces;
+pub(super) use gauss::{gauss_nodes, mean_square_constant};
 
 use rug::Integer;
 
@@ -51,7 +53,7 @@ impl Pieces {
     }
 
     /// Bounds ‖K_x − K_z‖ between a sample point and its node.
-    fn displacement(&self, kernel: &dyn UnitKernel) -> Ball {
+    pub(super) fn displacement(&self, kernel: &dyn UnitKernel) -> Ball {
         let bits = kernel.amplitude().bits();
         let slack = Ball::new(10, bits).powi(-i64::from(self.digits));
         (0..self.cuts.len())
@@ -60,7 +62,7 @@ impl Pieces {
 
     /// The points, given each axis's number of coordinates and the nodes in [0, 1] that its cells repeat,
     /// at a precision. There are none if they are too many to number.
-    fn points(
+    pub(super) fn points(
         &self,
         domain: &Domain,
         count: fn(&Cut) -> Integer,

@@ -8,13 +8,13 @@
 //! interpolate at m Chebyshev nodes on each axis. For k(ε), x·ln(x/γ) = y has its root between
 //! y/ln(1 + y/γ) and twice that.
 
-use std::f64::consts::PI;
-
 use rug::Integer;
 
-use super::{BITS, Law, Setting, Side, above, rounded};
+use super::{BITS, GRID_DIGITS, Law, Setting, Side, above, rounded};
 use crate::expr::Expr;
 use crate::number::Ball;
+use crate::problem::{PointStream, Problem};
+use crate::rules::pieces::{Cut, Pieces, chebyshev_roots};
 
 /// The constants of both formulas.
 pub(super) struct Gaussian {
@@ -81,9 +81,12 @@ impl Law for Gaussian {
         })
     }
 
-    fn grid(&self, count: u32) -> Option<Vec<Vec<f64>>> {
-        let nodes = Integer::from(count).root(self.dimension).to_f64();
-        let node = |j| (1.0 - (PI * (f64::from(j) + 0.5) / nodes).cos()) / 2.0;
-        Some(vec![(0..nodes as u32).map(node).collect(); self.dimension as usize])
+    /// Up to 10,000 nodes, rounding them raises their polynomial by under 10⁻⁴, and the bound has 5% to spare.
+    fn grid(&self, problem: &Problem, count: u32) -> Option<PointStream> {
+        let cut =
+            Cut { cells: 1.into(), nodes: Integer::from(count).root(self.dimension).to_u32()? };
+        let pieces = Pieces { cuts: vec![cut; self.dimension as usize], digits: GRID_DIGITS };
+        let nodes = |cut: &Cut, bits| Some(chebyshev_roots(cut.nodes, bits));
+        pieces.points(problem.domain(), |cut| cut.nodes.into(), nodes)
     }
 }

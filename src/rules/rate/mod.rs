@@ -9,7 +9,6 @@
 mod gaussian;
 mod power;
 
-use faer::Mat;
 use rug::Integer;
 
 use self::gaussian::Gaussian;
@@ -20,12 +19,14 @@ use crate::approx::Budget;
 use crate::expr::{Expr, Real};
 use crate::kernel::{Kernel, Length};
 use crate::number::{Ball, Rounding, round_to_digits};
-use crate::problem::{Design, Norm, Problem, Quantity, Relation, Samples};
+use crate::problem::{Norm, PointStream, Problem, Quantity, Relation, Samples};
 
 /// The precision at which constants are enclosed.
 const BITS: u32 = 64;
 /// The significant digits to which they are rounded.
 const DIGITS: u32 = 4;
+/// The coordinates of a grid are within 10^−this sides of its nodes, or closer.
+const GRID_DIGITS: u32 = 14;
 
 /// One side of the width, of e2 or of k(ε), as a formula or as its value.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -53,8 +54,8 @@ trait Law {
     /// A bound on k(ε), and a limit below which ε must lie, if there is one.
     fn count(&self, error: &Expr, side: Side) -> Option<(Expr, Option<Expr>)>;
 
-    /// Roughly, the coordinates in [0, 1] of the grid behind the upper bound, axis by axis.
-    fn grid(&self, count: u32) -> Option<Vec<Vec<f64>>>;
+    /// At most `count` points for which the upper bound on their error holds exactly as they are.
+    fn grid(&self, problem: &Problem, count: u32) -> Option<PointStream>;
 }
 
 /// A short decimal on the stated side of a constant.
@@ -133,17 +134,12 @@ impl Rule for Rate {
         .to_owned()
     }
 
-    fn design(&self, problem: &Problem) -> Option<Design> {
+    fn points(&self, problem: &Problem, _: &[Fact]) -> Option<PointStream> {
         let count = match &self.quantity {
             Quantity::E2(samples) => samples.count().known()?.clone(),
             _ => self.value(problem)?.number()?.floor()?,
         };
         let count = count.to_u32().filter(|count| *count as usize <= MOST_LISTED_POINTS)?;
-        let grid = law(problem)?.grid(count)?;
-        let size = |axes: &[Vec<f64>]| axes.iter().map(Vec::len).product::<usize>();
-        let points = Mat::from_fn(size(&grid), grid.len(), |point, axis| {
-            grid[axis][point / size(&grid[..axis]) % grid[axis].len()]
-        });
-        Design::near(problem.domain(), points.as_ref(), 14)
+        law(problem)?.grid(problem, count)
     }
 }

@@ -8,14 +8,15 @@
 //! first sine functions. From above, it is piecewise polynomial interpolation, whose error on
 //! exp(iω·x) is at most min(M|ω|^p, B), integrated against c|ω|^(−2s).
 
-use std::f64::consts::PI;
-
 use rug::Integer;
 
-use super::{BITS, Law, Setting, Side, above, rounded};
+use super::{BITS, GRID_DIGITS, Law, Setting, Side, above, rounded};
 use crate::expr::{Expr, Real};
-use crate::number::Ball;
-use crate::rules::mean_square::gauss_legendre;
+use crate::kernel::matern_density;
+use crate::number::{BINARY64, Ball};
+use crate::problem::{PointStream, Problem};
+use crate::rules::norm_factor;
+use crate::rules::pieces::{Cut, MOST_DIGITS, Pieces, gauss_nodes, mean_square_constant};
 
 /// The bounds on a spectral density, for a box.
 pub(super) struct Power {
@@ -45,10 +46,9 @@ fn ball(value: impl Into<f64>) -> Ball {
 
 impl Power {
     pub fn matern(setting: Setting, nu: &Real) -> Option<Power> {
-        let (smooth, half) = (nu.enclose(BITS), Ball::new(setting.sides.len(), BITS) / 2.0);
-        let kappa = (2.0 * &smooth).sqrt();
-        let density = (&smooth + &half).gamma() * (2.0 * &smooth).pow(&smooth)
-            / (smooth.gamma() * Ball::pi(BITS).pow(&half));
+        let smooth = nu.enclose(BITS);
+        let (kappa, density) =
+            ((2.0 * &smooth).sqrt(), matern_density(&smooth, setting.sides.len()));
         Power::new(setting, nu.clone(), kappa, [density.clone(), density])
     }
 
@@ -130,16 +130,11 @@ impl Power {
         d * self.unit_volume() * ceiling.square() * radial
     }
 
-    /// The same in L2, over (2π)^d c. Each cell has Gauss and Legendre's nodes.
+    /// The same in L2, over (2π)^d c. Each cell has Gauss and Legendre's nodes, so it is p long.
     fn mean_square(&self) -> Ball {
-        let (p, d, nu) = (ball(self.nodes), self.dimension(), &self.nu);
-        let twice = 2.0 * &p + 1.0;
-        let slope = p.pow(&p) * (&p + 1.0).gamma() / (twice.gamma() * twice.sqrt());
-        let corner = (2.0 / slope).pow(&p.recip());
-        let spacing = 2.0 * Ball::pi(BITS) / p;
-        let reach = &corner + &spacing * d.sqrt() / 2.0;
-        let aliases = self.unit_volume() * (&reach / spacing).pow(&d);
-        4.0 * aliases * (1.0 + &d * &corner / (2.0 * nu * reach)) / corner.pow(&(2.0 * nu + &d))
+        let (p, d) = (ball(self.nodes), self.dimension());
+        let in_cells = mean_square_constant(&self.nu, self.setting.sides.len(), self.nodes);
+        in_cells * p.pow(&(2.0 * &self.nu + &d)) / (2.0 * Ball::pi(BITS)).pow(&d)
     }
 
     /// b. With the spacing σ/(k^(1/d) − b), the grid has at most k points.
@@ -149,17 +144,25 @@ impl Power {
         rounded(&(ratios * self.nodes / sides.len()).evaluate(&[], BITS), Side::Upper)
     }
 
-    fn upper(&self) -> Option<Bound> {
+    /// U, before it is rounded.
+    fn upper_constant(&self) -> Ball {
         let square = if self.setting.is_sup {
             self.sup_square()
         } else {
             self.mean_square() * self.symbol_factor()
         };
         let scale = self.mean_side.enclose(BITS).pow(&self.order.enclose(BITS));
-        let constant = (square * &self.density[1]).sqrt() * scale * &self.setting.factor;
+        (square * &self.density[1]).sqrt() * scale * &self.setting.factor
+    }
+
+    fn upper(&self) -> Option<Bound> {
         let margin = self.margin()?;
         let least = above(&margin.evaluate::<Ball>(&[], BITS).pow(&self.dimension()))?;
-        Some(Bound { constant: rounded(&constant, Side::Upper)?, shift: -margin, least })
+        Some(Bound {
+            constant: rounded(&self.upper_constant(), Side::Upper)?,
+            shift: -margin,
+            least,
+        })
     }
 
     fn bound(&self, side: Side) -> Option<Bound> {
@@ -190,25 +193,40 @@ impl Law for Power {
         Some((root.pow(self.setting.sides.len()).ceil(), limit))
     }
 
-    fn grid(&self, count: u32) -> Option<Vec<Vec<f64>>> {
-        let (sides, p) = (&self.setting.sides, self.nodes as usize);
-        let margin = self.margin()?.approximate(&[]);
-        let density =
-            (f64::from(count).powf(1.0 / sides.len() as f64) - margin) / self.mean_side.to_f64();
-        let (cell, last): (Vec<f64>, _) = match self.setting.is_sup {
-            true => {
-                let extremum = |j| (1.0 - (PI * j as f64 / (p - 1) as f64).cos()) / 2.0;
-                ((0..p - 1).map(extremum).collect(), Some(1.0))
-            }
-            false => {
-                (gauss_legendre(p, BITS)?.iter().map(|(node, _)| node.to_f64()).collect(), None)
-            }
+    /// The nodes get so many digits that what rounding U up has added pays for moving them.
+    fn grid(&self, problem: &Problem, count: u32) -> Option<PointStream> {
+        let (bound, d, p) = (self.upper()?, self.dimension(), self.nodes);
+        let enclosed = |constant: &Expr| constant.evaluate::<Ball>(&[], BITS);
+        let root = ball(count).pow(&d.recip()) + enclosed(&bound.shift);
+        let is_sup = self.setting.is_sup;
+        // In the sup norm, a cell's last node is the next one's first.
+        let nodes = p - u32::from(is_sup);
+        let cut = |side: &Real| {
+            let cells = side.enclose(BITS) * &root / self.mean_side.enclose(BITS) / ball(nodes);
+            Some(Cut { cells: cells.ceil().upper().to_integer()?, nodes })
         };
-        let axis = |side: &Real| {
-            let cells = (side.to_f64() * density / cell.len() as f64).ceil().max(1.0);
-            let nodes = |index| cell.iter().map(move |node| (f64::from(index) + node) / cells);
-            (0..cells as u32).flat_map(nodes).chain(last).collect()
+        let cuts: Vec<Cut> = self.setting.sides.iter().map(cut).collect::<Option<_>>()?;
+
+        let kernel = problem.unit_kernel(BINARY64)?;
+        let lebesgue = if is_sup { ball(p).pow(&d) } else { ball(1) };
+        let gain = lebesgue * kernel.amplitude().sqrt() * enclosed(&norm_factor(problem));
+        let room = (enclosed(&bound.constant) - self.upper_constant())
+            / root.pow(&self.order.enclose(BITS));
+        let pieces = std::iter::successors(Some(GRID_DIGITS), |digits| Some(digits + digits / 4))
+            .take_while(|&digits| digits <= MOST_DIGITS)
+            .map(|digits| Pieces { cuts: cuts.clone(), digits })
+            .find(|pieces| (pieces.displacement(&*kernel) * &gain).is_at_most(&room))?;
+
+        let extrema = |cut: &Cut, bits| {
+            let angle = |j: u32| Ball::pi(bits) * f64::from(j) / f64::from(2 * cut.nodes);
+            Some((0..cut.nodes).map(|j| angle(j).sin().square()).collect())
         };
-        Some(sides.iter().map(axis).collect())
+        let points = if is_sup {
+            pieces.points(problem.domain(), |cut| cut.cells.clone() * cut.nodes + 1, extrema)
+        } else {
+            let nodes = |cut: &Cut, bits| gauss_nodes(cut.nodes, bits);
+            pieces.points(problem.domain(), |cut| cut.cells.clone() * cut.nodes, nodes)
+        };
+        points.filter(|points| points.remaining() <= u64::from(count))
     }
 }
