@@ -66,10 +66,7 @@ impl Kernel {
     /// Bells whose sum is at least this kernel in Löwner's order if `above`, and else at most it.
     pub(crate) fn bells(&self, sides: &[Real], above: bool, bits: u32) -> Option<Vec<Bell>> {
         let one = Ball::new(1, bits);
-        let scales = |length: &Length| {
-            let scale = |axis: usize| sides[axis].enclose(bits) / length.along(axis).enclose(bits);
-            (0..sides.len()).map(scale).collect()
-        };
+        let scales = |length: &Length| length.scales(sides, bits);
         let bell = match self {
             Kernel::Gaussian { length } => Bell { variance: one, nu: None, scales: scales(length) },
             Kernel::Matern { nu, length } => {

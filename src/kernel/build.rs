@@ -24,10 +24,7 @@ fn radial(constant: Ball, profile: Arc<impl Profile>, scales: Vec<Ball>) -> Arc<
 
 /// Each side over its length.
 pub(super) fn scales(length: &Length, sides: &[Side], bits: u32) -> Vec<Ball> {
-    let scale = |(axis, (start, end)): (usize, &Side)| {
-        (*end - *start).enclose(bits) / length.along(axis).enclose(bits)
-    };
-    sides.iter().enumerate().map(scale).collect()
+    length.scales(&sides.iter().map(|&(start, end)| end - start).collect::<Vec<_>>(), bits)
 }
 
 impl Kernel {

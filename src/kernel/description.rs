@@ -6,6 +6,7 @@ use std::ops::{Add, Mul};
 use rug::Rational;
 
 use crate::expr::{Function, IntoReal, NumberError, Real};
+use crate::number::Ball;
 
 /// The largest `nu`, `s` or `alpha`.
 pub const MAX_SMOOTHNESS: u32 = 1000;
@@ -104,6 +105,12 @@ impl Length {
             Self::Same(length) => length.clone(),
             Self::PerAxis(lengths) => lengths[axis].clone(),
         }
+    }
+
+    /// Encloses each side over its length.
+    pub(crate) fn scales(&self, sides: &[Real], bits: u32) -> Vec<Ball> {
+        let scale = |axis: usize| sides[axis].enclose(bits) / self.along(axis).enclose(bits);
+        (0..sides.len()).map(scale).collect()
     }
 
     fn stated(&self) -> &[Real] {

@@ -7,7 +7,7 @@ use faer::{Mat, MatMut, MatRef};
 use super::distances::{accumulate, for_each_block};
 use super::table::TABLE_ERROR;
 use super::unit::{least, smooth_chord, sums_by_blocks};
-use super::{Separation, UnitKernel};
+use super::{Separation, UnitKernel, squared_frequency};
 use crate::number::{Ball, Ball64, ROUNDOFF, column, column_mut, simd};
 
 /// Past this scale, squared distances could leave binary64's range, and blocks promise nothing.
@@ -215,12 +215,9 @@ impl<P: Profile> UnitKernel for Radial<P> {
         ])
     }
 
-    /// After scaling, the best set is a ball, whose radius R has V_d Rᵈ Π scales = (2π)ᵈ count.
+    /// After scaling, the best set is a ball.
     fn spectral_tail(&self, count: &Ball) -> Option<Ball> {
-        let half = Ball::new(self.dimension(), self.amplitude.bits()) / 2.0;
-        let density = self.scales.iter().fold(count.clone(), |density, scale| density / scale);
-        let square =
-            (density * (&half + 1.0).gamma()).pow(&half.recip()) * Ball::pi(half.bits()) * 4.0;
+        let square = squared_frequency(&self.scales, count);
         self.profile.spectral_tail(self.dimension(), &square.upper_end())
     }
 

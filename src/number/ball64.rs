@@ -61,6 +61,13 @@ impl Ball64 {
         self + Ball64::between(-error.abs(), error.abs())
     }
 
+    /// What two enclosures of one number have in common. An unknown one tells nothing, and if they do not
+    /// meet the result is unknown.
+    #[inline]
+    pub fn intersection(self, other: Ball64) -> Ball64 {
+        Ball64::between(self.lower().max(other.lower()), self.upper().min(other.upper()))
+    }
+
     /// The value, or 0 where that is larger.
     #[inline]
     pub fn positive_part(self) -> Ball64 {

@@ -49,6 +49,11 @@ impl Axis {
         &self.upper
     }
 
+    /// The ends of each axis, as kernels take a box.
+    pub(crate) fn ends(axes: &[Axis]) -> Vec<(&Real, &Real)> {
+        axes.iter().map(|axis| (&axis.lower, &axis.upper)).collect()
+    }
+
     /// The distance between the ends.
     pub fn side(&self) -> Real {
         &self.upper - &self.lower
@@ -118,6 +123,11 @@ impl Domain {
     /// The sides.
     pub fn axes(&self) -> &[Axis] {
         &self.axes
+    }
+
+    /// The length of each side.
+    pub(crate) fn sides(&self) -> Vec<Real> {
+        self.axes.iter().map(Axis::side).collect()
     }
 
     /// The number of sides.

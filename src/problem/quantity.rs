@@ -142,7 +142,12 @@ impl Quantity {
 
     /// `e2(samples)`.
     pub fn e2(samples: u64) -> Self {
-        Self::E2(Samples::Count(Count::Known(samples.into())))
+        Self::e2_of(samples.into())
+    }
+
+    /// The same for a count of any size.
+    pub(crate) fn e2_of(samples: Integer) -> Self {
+        Self::E2(Samples::Count(Count::Known(samples)))
     }
 
     /// `width(functionals)`.

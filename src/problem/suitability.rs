@@ -45,7 +45,7 @@ pub(super) fn check(kernel: &Kernel, axes: &[Axis]) -> Result<(), ProblemError> 
             if function.parameters().len() == 2 {
                 ProblemError::one_each("axes that a formula g(x, y) covers", 1, dimension)?;
             }
-            let sides: Vec<_> = axes.iter().map(|axis| (axis.lower(), axis.upper())).collect();
+            let sides = Axis::ends(axes);
             refute(function, length, &sides).map_err(|counterexample| ProblemError::NoKernel {
                 function: function.to_string(),
                 counterexample,

@@ -8,22 +8,18 @@ use rug::{Integer, Rational};
 
 use super::{Axis, Design, Domain, Problem};
 use crate::expr::Real;
-use crate::kernel::{GUARD_BITS, Points, UnitKernel};
+use crate::kernel::{GUARD_BITS, Length, Points, UnitKernel};
 use crate::number::Ball;
 
 impl Problem {
     /// The kernel on the unit cube, for blocks of `bits` bits, unless its size is out of range.
     pub fn unit_kernel(&self, bits: u32) -> Option<Arc<dyn UnitKernel>> {
-        let sides: Vec<_> =
-            self.domain().axes().iter().map(|axis| (axis.lower(), axis.upper())).collect();
-        self.kernel().on_unit_cube(&sides, bits)
+        self.kernel().on_unit_cube(&Axis::ends(self.domain().axes()), bits)
     }
 
     /// Encloses each side of the domain over its length.
-    pub fn scaled_sides(&self, length: &crate::kernel::Length, bits: u32) -> Vec<Ball> {
-        let axes = self.domain().axes().iter().enumerate();
-        axes.map(|(index, axis)| axis.side().enclose(bits) / length.along(index).enclose(bits))
-            .collect()
+    pub fn scaled_sides(&self, length: &Length, bits: u32) -> Vec<Ball> {
+        length.scales(&self.domain().sides(), bits)
     }
 
     /// Encloses the factor from an error for the unit ball of `kernel` to one for this problem, in the

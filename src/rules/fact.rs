@@ -3,8 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
+use rug::Integer;
+
 use super::{Step, Value};
 use crate::approx::Budget;
+use crate::expr::Real;
 use crate::kernel::UnitKernel;
 use crate::number::Ball;
 use crate::problem::{Design, Norm, PointStream, Problem, Quantity, Samples};
@@ -41,7 +44,7 @@ pub struct Refusal(pub &'static str);
 
 /// What a rule concludes.
 #[derive(Debug)]
-pub(super) struct Claim {
+pub(crate) struct Claim {
     pub quantity: Quantity,
     pub side: Side,
     pub value: Value,
@@ -183,6 +186,17 @@ pub(super) fn only_premise<'a>(
 /// Refuses unless a hypothesis holds.
 pub(super) fn require(holds: bool, hypothesis: &'static str) -> Result<(), Refusal> {
     if holds { Ok(()) } else { Err(Refusal(hypothesis)) }
+}
+
+/// The radius, which must be a number.
+pub(super) fn known_radius(problem: &Problem) -> Result<&Real, Refusal> {
+    problem.radius().ok_or(Refusal("a known radius"))
+}
+
+/// A count with its noun, such as `1 point` or `2 points`.
+pub(super) fn counted(count: impl Into<Integer>, noun: &str) -> String {
+    let count = count.into();
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The problem's kernel on the unit cube, and [the factor](Problem::error_scale) for its errors.

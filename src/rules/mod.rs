@@ -8,6 +8,7 @@ pub mod cover;
 pub mod data;
 mod eigenvalues;
 mod fact;
+mod informative;
 mod inverse_norm;
 pub mod known;
 mod mean_square;
@@ -25,6 +26,7 @@ mod value;
 pub use closed_form::{ClosedForm, Gaps, Tent};
 pub(crate) use fact::SLACK;
 pub use fact::{Fact, MOST_BITS, Refusal, Side};
+pub(crate) use informative::informative_points;
 use known::{KnownAlternation, KnownError, KnownLobes};
 pub use mean_square::{Basis, Mesh, NoisyOperator, OperatorDesign, OperatorWidth, SpectralDensity};
 pub(crate) use mean_square::{Operator, Sketch, root_measure};
@@ -41,7 +43,6 @@ pub(crate) use relations::Means;
 use relations::norm_factor;
 pub use relations::{Inversion, Order, Shortening, Transfer, Trivial, TwoStages};
 pub use step::Step;
-pub(crate) use sup_norm::informative_points;
 pub use sup_norm::{
     ConditionedTail, DesignCover, DisjointBumps, EigenvalueTail, Gauge, Holes, LatticeCover,
     LocalCover, Marching, NodeMatrix, Nodes, SpectralTail, SubspaceCover, WorstPoint,

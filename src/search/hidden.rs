@@ -101,7 +101,7 @@ pub fn bound_by_bumps(
         targets,
         partition: Partition::default(),
     };
-    step.refine(problem, refinement, budget).ok()
+    Fact::refined(problem, step, refinement, budget).ok()
 }
 
 /// A lower bound on `quantity` in L2, by a smoothed fit to the constant 1.

@@ -123,8 +123,12 @@ impl<'a> Search<'a> {
         let is_slow = self.derivatives == 0 && matches!(witness.gauge, Gauge::PowerLaw { .. });
         let tolerance = [0.002, 0.005, 0.015][self.metric.len().min(3) - 1];
         let tolerance = if is_slow { 0.03 } else { tolerance } / effort.sqrt();
-        let fact =
-            witness.refine(self.problem, Refinement { tolerance, goal, evaluations }, self.budget);
+        let fact = Fact::refined(
+            self.problem,
+            witness,
+            Refinement { tolerance, goal, evaluations },
+            self.budget,
+        );
         fact.ok()
     }
 

@@ -79,5 +79,5 @@ pub fn bound_locally(
     let (design, unit, partition) =
         (design.clone(), seen.log2().ceil() as i32, Partition::default());
     let witness = LocalCover { design, bits, unit, blocks, neighbours, partition };
-    witness.refine(problem, Refinement { tolerance, goal, evaluations }, budget).ok()
+    Fact::refined(problem, witness, Refinement { tolerance, goal, evaluations }, budget).ok()
 }

@@ -143,5 +143,5 @@ pub fn bound_subspace(
         Working::guess(problem, &design, survey.level(error), budget)?.cover(goal);
     let refinement =
         crate::rules::cover::Refinement { tolerance: refinement.tolerance.max(0.02), ..refinement };
-    SubspaceCover { cover, functionals }.refine(problem, refinement, budget).ok()
+    Fact::refined(problem, SubspaceCover { cover, functionals }, refinement, budget).ok()
 }

@@ -140,7 +140,7 @@ fn cover_design(
         working = working.tuned()?.0;
     }
     let (start, refinement) = working.cover(goal);
-    start.refine(problem, refinement, budget).ok()
+    Fact::refined(problem, start, refinement, budget).ok()
 }
 
 /// A lower bound on width(`count`), by the eigenvalue tail.

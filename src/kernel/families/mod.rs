@@ -23,5 +23,6 @@ pub(crate) use matern::matern_density;
 pub(super) use pinned::Pinned;
 pub(super) use sobolev::Sobolev;
 pub(crate) use sobolev::{SOBOLEV_ANY_DISTANCE, SOBOLEV_DISTANCE};
+pub(crate) use spectrum::squared_frequency;
 pub(super) use spectrum::taylor_chord;
 pub(super) use wendland::Wendland;

@@ -73,3 +73,10 @@ fn incomplete_beta(x: &Ball, rest: &Ball, a: &Ball, b: &Ball) -> Ball {
         sum.hull(&Ball::new(1, x.bits()))
     }
 }
+
+/// Encloses R², where the frequencies with ‖ω/scales‖ ≤ R have the volume (2π)ᵈ · `count`.
+pub(crate) fn squared_frequency(scales: &[Ball], count: &Ball) -> Ball {
+    let half = Ball::new(scales.len(), count.bits().max(scales[0].bits())) / 2.0;
+    let density = scales.iter().fold(count.clone(), |density, scale| density / scale);
+    (density * (&half + 1.0).gamma()).pow(&half.recip()) * Ball::pi(half.bits()) * 4.0
+}

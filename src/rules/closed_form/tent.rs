@@ -11,8 +11,8 @@ use rug::Integer;
 use super::family_of;
 use crate::approx::Budget;
 use crate::number::Ball;
-use crate::problem::{Count, Problem, Quantity, Samples, plain};
-use crate::rules::fact::{Claim, Rule, require, require_sup_norm};
+use crate::problem::{Problem, Quantity, plain};
+use crate::rules::fact::{Claim, Rule, known_radius, require, require_sup_norm};
 use crate::rules::noise::euclidean_level;
 use crate::rules::{Fact, Refusal, Side};
 
@@ -30,7 +30,7 @@ impl Rule for Tent {
         require(self.count >= 1, "a count from 1")?;
         let pinned = family_of(problem).filter(|(family, _)| family.is_pinned());
         let (_, factor) = pinned.ok_or(Refusal("min(x, y) or the bridge"))?;
-        let radius = problem.radius().ok_or(Refusal("a known radius"))?;
+        let radius = known_radius(problem)?;
         let scale = radius.enclose(64) * factor.enclose(64).sqrt();
         let level = euclidean_level(problem.noise())?.enclose(64) / &scale;
         let room = level.square() * 3.0 / Ball::new(&self.count, 64);
@@ -38,7 +38,7 @@ impl Rule for Tent {
         let half_width = (1.0 + (1.0 + room.recip()).sqrt()).recip().lower_end();
         let hidden = room * (1.0 - &half_width * 2.0) / &half_width;
         let height = (half_width.min(&hidden).positive_part() / 2.0).sqrt();
-        let quantity = Quantity::E2(Samples::Count(Count::Known(self.count.clone())));
+        let quantity = Quantity::e2_of(self.count.clone());
         Claim::from_ball(quantity, Side::Lower, &(height * scale))
     }
 

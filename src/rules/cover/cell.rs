@@ -24,6 +24,18 @@ impl Cell {
         Cell { start: Corner(0), levels: [0; MOST_AXES], dimension: dimension as u8 }
     }
 
+    /// The cells of [0, 1] from left to right, each halved for as long as `is_too_wide` says so.
+    pub(in crate::rules) fn of_line(mut is_too_wide: impl FnMut(&Cell) -> bool) -> Vec<Cell> {
+        let (mut pending, mut cells) = (vec![Cell::whole(1)], Vec::new());
+        while let Some(cell) = pending.pop() {
+            match cell.halves(0).filter(|_| is_too_wide(&cell)) {
+                Some([first, second]) => pending.extend([second, first]),
+                None => cells.push(cell),
+            }
+        }
+        cells
+    }
+
     /// The number of axes.
     pub fn dimension(&self) -> usize {
         self.dimension.into()

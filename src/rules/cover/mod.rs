@@ -7,6 +7,7 @@
 
 mod cell;
 mod chords;
+mod covered;
 mod differences;
 mod fixed_weights;
 mod local;
@@ -14,6 +15,7 @@ mod windows;
 
 pub use cell::{Cell, MOST_AXES, Partition};
 pub use chords::Chords;
+pub(super) use covered::Covered;
 pub(super) use differences::{chord_losses, squared_difference};
 pub(super) use fixed_weights::Bends;
 pub use fixed_weights::FixedWeights;

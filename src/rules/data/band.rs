@@ -21,6 +21,7 @@ use crate::approx::{Budget, Inverse};
 use crate::kernel::Points;
 use crate::number::{Ball, Ball64, Enclosed, Enclosure, Matrix, Shape};
 use crate::problem::Noise;
+use crate::rules::noise::ridge_inverse;
 use crate::rules::power_function::enclose_squares;
 
 /// The least probability with which a band holds at a point, for Gaussian noise.
@@ -77,12 +78,7 @@ impl Bands {
         let remainders = anchor.targets.iter().map(remainder).collect();
         let gram = evidence.kernel.block(&evidence.points, &evidence.points);
         let inverse = |&ridge: &f64| {
-            let mut system = gram.values.clone();
-            match evidence.covariance() {
-                Some(covariance) => system.add_multiple(ridge, covariance),
-                None => system.add_to_diagonal(|_| ridge),
-            }
-            Inverse::new(&system, &Budget::default())
+            ridge_inverse(&gram.values, ridge, evidence.covariance(), &Budget::default())
         };
         let (inverses, memo) = (ridges.iter().map(inverse).collect(), Memo::new(evidence.count()));
         Bands { evidence, anchor, remainders, gram, inverses, memo }
@@ -183,6 +179,6 @@ impl Bands {
 
 /// What two bands have in common. If that is nothing, then the prior is false, and either will do.
 fn intersection(a: Ball64, b: Ball64) -> Ball64 {
-    let common = Ball64::between(a.lower().max(b.lower()), a.upper().min(b.upper()));
+    let common = a.intersection(b);
     if common.is_known() { common } else { b }
 }

@@ -12,10 +12,11 @@
 use std::sync::Arc;
 
 use crate::kernel::{GUARD_BITS, Points, UnitKernel};
-use crate::number::{BINARY64, Ball, Ball64, Enclosed, Enclosure, Matrix, Shape};
+use crate::number::{Ball, Ball64, Enclosed, Enclosure, Matrix};
 use crate::problem::{Chart, Noise, Numbers, Problem};
 use crate::rules::Refusal;
 use crate::rules::fact::{MOST_BITS, require};
+use crate::rules::noise::dual_norms;
 
 /// A problem with samples of some functions, at one precision.
 pub struct Evidence {
@@ -25,7 +26,7 @@ pub struct Evidence {
     /// y, for each target.
     values: Vec<Vec<Ball>>,
     /// Σ, and a bound on its entries.
-    covariance: Option<(Matrix, Ball)>,
+    covariance: Option<(Matrix, Ball64)>,
 }
 
 /// Weights c for each target, with what the rules need of them.
@@ -73,8 +74,10 @@ impl Evidence {
         let covariance = match problem.noise() {
             Noise::L2 { covariance: Some(matrix), .. } => {
                 require(matrix.size() == points.rows(), "a row of the covariance for each sample")?;
-                let largest = matrix.rows().iter().flatten().max_by(|a, b| a.cmp_abs(b));
-                largest.map(|largest| (matrix.at_precision(bits), Ball::new(largest, 64).abs()))
+                Some((
+                    matrix.at_precision(bits),
+                    Ball64::from_ball(Ball::new(&matrix.largest(), 64)),
+                ))
             }
             _ => None,
         };
@@ -145,23 +148,8 @@ impl Evidence {
 
     /// Encloses ‖u‖₁, √(uᵀΣu) or ‖u‖₂ for each row u, as the kind of noise asks.
     pub(super) fn dual_norms(&self, rows: &Matrix) -> Vec<Ball64> {
-        let sizes = rows.row_norms();
-        if matches!(self.problem.noise(), Noise::Exact | Noise::Bounded(_)) {
-            return sizes;
-        }
-        let (squares, largest) = match &self.covariance {
-            Some((matrix, largest)) => {
-                (rows.row_dots(&rows.times(matrix, Shape::Full)), largest.clone())
-            }
-            None => (rows.row_dots(rows), Ball::new(1, BINARY64)),
-        };
-        let rounding = (Matrix::rounding(self.bits(), self.count() + 1) * 2.0).exp_m1();
-        let (rounding, largest) = (Ball64::from_ball(rounding), Ball64::from_ball(largest));
-        let norm = |(square, size): (Ball64, Ball64)| {
-            let error = rounding * (largest * size.square() + 1e-200);
-            square.widen(error.upper()).positive_part().sqrt()
-        };
-        squares.scaled_column(0, 0).into_iter().zip(sizes).map(norm).collect()
+        let covariance = self.covariance.as_ref().map(|(matrix, largest)| (matrix, *largest));
+        dual_norms(self.problem.noise(), covariance, rows, &rows.row_norms())
     }
 
     /// Encloses what is needed of some weights: a row for each of the targets from `first` on.

@@ -10,8 +10,8 @@ use crate::approx::Budget;
 use crate::number::{Ball, Ball64, Enclosure};
 use crate::problem::{Norm, Problem, Target};
 use crate::rules::cover::{MOST_AXES, Partition};
-use crate::rules::fact::{Claim, Rule};
-use crate::rules::{Fact, Refusal, Side, norm_factor};
+use crate::rules::fact::{Claim, Rule, counted};
+use crate::rules::{Fact, Refusal, Side, root_measure};
 
 /// A network, and cells on which its residual is enclosed.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -35,7 +35,7 @@ pub(super) fn mean_square(patches: &[Patch], side: Side) -> Ball64 {
 
 /// A largest value or a root mean square, in the problem's norm.
 pub(super) fn in_norm(problem: &Problem, size: Ball64) -> Ball {
-    size.to_ball() * norm_factor(problem).evaluate::<Ball>(&[], 64)
+    size.to_ball() * root_measure(problem)
 }
 
 impl Rule for KnownError {
@@ -57,11 +57,11 @@ impl Rule for KnownError {
 
     fn reason(&self, _: &[Fact]) -> String {
         let count = self.network.neurons();
-        let plural = if count == 1 { "" } else { "s" };
+
         match self.network.units {
             Units::None => "the function's own size".to_owned(),
-            Units::Centres(_) => format!("a network of {count} neuron{plural}"),
-            Units::Ridges(_) => format!("a periodic network of {count} term{plural}"),
+            Units::Centres(_) => format!("a network of {}", counted(count, "neuron")),
+            Units::Ridges(_) => format!("a periodic network of {}", counted(count, "term")),
         }
     }
 }

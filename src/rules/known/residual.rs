@@ -50,10 +50,6 @@ pub struct Residual<'a> {
     costs: [(usize, usize); 2],
 }
 
-fn both(a: Ball64, b: Ball64) -> Ball64 {
-    Ball64::between(a.lower().max(b.lower()), a.upper().min(b.upper()))
-}
-
 impl Residual<'_> {
     /// Checks that `network` is one for `target`, and hands its residual to `work`.
     pub fn with<T>(
@@ -161,7 +157,7 @@ impl Residual<'_> {
             if remainder > of_network[axis] {
                 let here = self.formula.smoothness(|axis| cell.enclosure(axis), axis);
                 remainder = remainder.min(here.remainder(stencil, width));
-                own_range = both(own_range, here.range);
+                own_range = own_range.intersection(here.range);
                 is_rough |= !here.slope.is_known();
                 work += form_cost;
             }
@@ -171,13 +167,13 @@ impl Residual<'_> {
         let mut range = hull(&coefficients).widen(loss);
         if own_range.is_known() {
             let network = hull(&stencil.coefficients(network, dimension)).widen(total(&of_network));
-            range = both(range, own_range - network);
+            range = range.intersection(own_range - network);
         }
         let mut integral = Ball64::UNKNOWN;
         if self.is_integrated {
             let root = stencil.mean_square(&coefficients, dimension).sqrt().widen(loss);
             let volume: f64 = (0..dimension).map(|axis| cell.width(axis)).product();
-            integral = (both(root, range.abs()).square() * volume).positive_part();
+            integral = (root.intersection(range.abs()).square() * volume).positive_part();
             work += values.len() * dimension / 4;
         }
         let size = |x: &Ball64| if x.is_known() { x.abs().lower() } else { f64::INFINITY };

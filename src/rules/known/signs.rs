@@ -46,8 +46,7 @@ impl Rule for KnownAlternation {
     fn conclude(&self, problem: &Problem, _: &[Fact], _: &Budget) -> Result<Claim, Refusal> {
         require_sup_norm(problem)?;
         require_increasing(&self.parameters)?;
-        let is_inside = self.line.0.iter().flatten().all(|x| (0.0..=1.0).contains(x));
-        require(self.line.0.len() == problem.dimension() && is_inside, "a line inside the domain")?;
+        self.line.check(problem)?;
         let neurons = self.parameters.len().checked_sub(self.network.neurons() + 1);
         let neurons = neurons.ok_or(Refusal("more points than the network has neurons"))?;
         if self.parameters.len() > 1 {

@@ -8,15 +8,12 @@
 //! interpolation attains it (Kon and Plaskota, Theorem 2). The conditioned kernel reproduces those
 //! functions. A repeated point, or one at which every function vanishes, adds nothing and is left out.
 
-use std::collections::BTreeSet;
-
 use super::operator::{Mesh, Operator, facts};
 use crate::approx::Budget;
-use crate::kernel::Points;
 use crate::number::Ball;
 use crate::problem::{Design, Problem, Quantity, Samples};
-use crate::rules::fact::{Claim, Rule, require};
-use crate::rules::{Fact, Refusal, Side};
+use crate::rules::fact::{Claim, Rule, counted, require};
+use crate::rules::{Fact, Refusal, Side, informative_points};
 
 /// A design, and how finely to enclose the operator.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -36,21 +33,13 @@ impl OperatorDesign {
         Ok(facts(problem, self.claims(problem, budget)?, step))
     }
 
-    fn informative_points(&self, problem: &Problem, operator: &Operator) -> Points {
-        let all = self.design.in_unit_cube(problem.domain(), self.mesh.bits).balls(self.mesh.bits);
-        let mut seen = BTreeSet::new();
-        let is_void = |x: &[Ball]| operator.terms.iter().all(|(_, k)| *k.value(x, x).upper() <= 0);
-        let kept = all.into_iter().zip(self.design.points());
-        let kept = kept.filter(|(x, exact)| seen.insert(*exact) && !is_void(x));
-        Points::enclosed(problem.dimension(), kept.map(|(x, _)| x).collect())
-    }
-
     fn claims(&self, problem: &Problem, budget: &Budget) -> Result<Vec<Claim>, Refusal> {
         require(problem.noise().is_exact(), "exact samples")?;
         require(self.design.check(problem.domain()).is_ok(), "points inside the domain")?;
         Mesh { nodes: self.design.len().max(2), ..self.mesh }.check()?;
         let operator = Operator::new(problem, &self.mesh, self.side, budget)?;
-        let points = self.informative_points(problem, &operator);
+        let points = informative_points(problem, &self.design)
+            .in_unit_cube(problem.domain(), self.mesh.bits);
         require(points.count() > 0, "a point at which some function is not 0")?;
         let conditioned = operator.conditioned(&points);
         let recovery = conditioned.recovery(&Ball::new(0, 64), budget);
@@ -73,10 +62,9 @@ impl Rule for OperatorDesign {
     }
 
     fn reason(&self, _: &[Fact]) -> String {
-        match (self.side, self.design.len()) {
-            (Side::Lower, _) => "conditioned eigenvalue".to_owned(),
-            (_, 1) => "a design of 1 point".to_owned(),
-            (_, count) => format!("a design of {count} points"),
+        match self.side {
+            Side::Lower => "conditioned eigenvalue".to_owned(),
+            Side::Upper => format!("a design of {}", counted(self.design.len(), "point")),
         }
     }
 }

@@ -14,8 +14,7 @@ use rug::Integer;
 
 use super::operator::mean_square_scale;
 use crate::approx::Budget;
-use crate::expr::Real;
-use crate::kernel::Bell;
+use crate::kernel::{Bell, squared_frequency};
 use crate::number::Ball;
 use crate::problem::{Count, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, require};
@@ -31,19 +30,22 @@ pub struct SpectralDensity {
     pub side: Side,
 }
 
+/// π‖1/s‖, which R has beyond the radius of a ball of frequencies with the same count.
+pub(in crate::rules) fn sine_margin(scales: &[Ball]) -> Ball {
+    let square = scales.iter().fold(Ball::new(0, 64), |sum, s| sum + s.recip().square());
+    Ball::pi(square.bits()) * square.sqrt()
+}
+
 /// R, for `waves` products of sines.
 fn frequency(bell: &Bell, waves: &Ball) -> Ball {
-    let (pi, half) = (Ball::pi(80), Ball::new(bell.scales.len(), 80) / 2.0);
-    let density = bell.scales.iter().fold(waves * (&half + 1.0).gamma(), |value, s| value / s);
-    let diagonal = bell.scales.iter().fold(Ball::new(0, 80), |sum, s| sum + s.recip().square());
-    (density.pow(&half.recip()) * &pi).sqrt() * 2.0 + diagonal.sqrt() * pi
+    squared_frequency(&bell.scales, waves).sqrt() + sine_margin(&bell.scales)
 }
 
 impl Rule for SpectralDensity {
     fn conclude(&self, problem: &Problem, _: &[Fact], _: &Budget) -> Result<Claim, Refusal> {
         let scale = mean_square_scale(problem)?;
         require(self.count >= 0, "a count from 0")?;
-        let sides: Vec<Real> = problem.domain().axes().iter().map(|axis| axis.side()).collect();
+        let sides = problem.domain().sides();
         let bells = problem.kernel().bells(&sides, self.side == Side::Upper, 80);
         let (zero, waves) = (Ball::new(0, 80), Ball::new(&self.count, 80) + 1.0);
         let include = |square: Ball, bell: &Bell| match self.side {

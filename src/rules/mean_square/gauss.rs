@@ -25,6 +25,12 @@ pub struct Grid {
     order: usize,
 }
 
+/// Encloses c for p nodes.
+pub(in crate::rules) fn gauss_remainder(p: &Ball) -> Ball {
+    let twice = p * 2.0 + 1.0;
+    ((p + 1.0).ln_gamma() - twice.ln_gamma()).exp() / twice.sqrt()
+}
+
 impl Grid {
     /// The number of nodes.
     pub fn size(self) -> usize {
@@ -60,9 +66,8 @@ impl Grid {
 
     /// c hᵖ.
     fn remainder(self) -> Ball {
-        let p = Ball::new(self.order, 64);
-        let logarithm = (&p + 1.0).ln_gamma() - (&p * 2.0 + 1.0).ln_gamma();
-        logarithm.exp() / (p * 2.0 + 1.0).sqrt() / Ball::new(self.cells, 64).powi(self.order as i64)
+        gauss_remainder(&Ball::new(self.order, 64))
+            / Ball::new(self.cells, 64).powi(self.order as i64)
     }
 
     /// Bounds ‖f − If‖ on any line along `axis`, for ‖f‖ ≤ 1 in the kernel's space.

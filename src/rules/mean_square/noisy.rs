@@ -14,7 +14,7 @@ use super::operator::{Mesh, Operator};
 use crate::approx::Budget;
 use crate::number::Ball;
 use crate::problem::{Design, Noise, Problem, Quantity, Samples};
-use crate::rules::fact::{Claim, Rule, require};
+use crate::rules::fact::{Claim, Rule, counted, known_radius, require};
 use crate::rules::{Fact, Refusal, Side};
 
 /// A design, how finely to enclose the operator, and how much to smooth.
@@ -65,7 +65,7 @@ impl NoisyOperator {
         require(!self.design.is_empty(), "a point")?;
         Mesh { nodes: self.design.len().max(2), ..self.mesh }.check()?;
         let level = NoisyOperator::level(problem.noise(), self.design.len())?;
-        let radius = problem.radius().ok_or(Refusal("a known radius"))?.enclose(64);
+        let radius = known_radius(problem)?.enclose(64);
         let operator = Operator::new(problem, &self.mesh, Side::Upper, budget)?;
         let conditioned =
             operator.conditioned(&self.design.in_unit_cube(problem.domain(), self.mesh.bits));
@@ -94,7 +94,6 @@ impl Rule for NoisyOperator {
     }
 
     fn reason(&self, _: &[Fact]) -> String {
-        let count = self.design.len();
-        format!("a design of {count} point{}", if count == 1 { "" } else { "s" })
+        format!("a design of {}", counted(self.design.len(), "point"))
     }
 }

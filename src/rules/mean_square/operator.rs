@@ -22,7 +22,7 @@ use crate::approx::Budget;
 use crate::kernel::{Points, SharpPart, UnitKernel};
 use crate::number::{BINARY64, Ball, Normed};
 use crate::problem::{Norm, Problem};
-use crate::rules::fact::{Claim, require};
+use crate::rules::fact::{Claim, known_radius, require};
 use crate::rules::{Fact, MOST_BITS, Refusal, Side, Step};
 
 /// The most entries of a matrix, times their bits.
@@ -131,7 +131,7 @@ pub fn root_measure(problem: &Problem) -> Ball {
 /// The factor from a root mean square for radius 1 to an error of the problem, which is in L2 or rms.
 pub(super) fn mean_square_scale(problem: &Problem) -> Result<Ball, Refusal> {
     require(problem.norm() != Norm::Sup, "the norm L2 or rms")?;
-    Ok(problem.radius().ok_or(Refusal("a known radius"))?.enclose(64) * root_measure(problem))
+    Ok(known_radius(problem)?.enclose(64) * root_measure(problem))
 }
 
 /// The facts for those sides of a bracket that are known. `step` gives the witness for a side.

@@ -17,10 +17,9 @@ use super::line::Line;
 use super::operator::{Mesh, Operator};
 use super::tensor_modes::TensorModes;
 use crate::approx::Budget;
-use crate::expr::Real;
 use crate::kernel::{Bell, Factor, GUARD_BITS, SharpPart, UnitKernel, least};
 use crate::number::Ball;
-use crate::problem::Problem;
+use crate::problem::{Axis, Problem};
 use crate::rules::fact::require;
 use crate::rules::{Refusal, Side};
 
@@ -38,11 +37,6 @@ pub struct Separated {
     variance: Ball,
     scale: Ball,
     is_two_sided: bool,
-}
-
-/// The ends of each axis.
-pub fn sides(problem: &Problem) -> Vec<(&Real, &Real)> {
-    problem.domain().axes().iter().map(|axis| (axis.lower(), axis.upper())).collect()
 }
 
 /// A value for each axis, computed once for axes that are alike.
@@ -80,7 +74,7 @@ pub struct Factored {
 
 impl Factored {
     pub fn new(problem: &Problem, mesh: &Mesh, scale: &Ball) -> Result<Factored, Refusal> {
-        let product = problem.kernel().as_product(&sides(problem), mesh.bits);
+        let product = problem.kernel().as_product(&Axis::ends(problem.domain().axes()), mesh.bits);
         let (kernel, factors) = product.ok_or(Refusal("a product kernel"))?;
         let aim = mesh.aim(scale, &kernel.amplitude()) / factors.len() as f64;
         let kernels: Vec<_> = factors.iter().map(|factor| factor.kernel.clone()).collect();
@@ -143,7 +137,7 @@ pub fn mixture(
     side: Side,
     budget: &Budget,
 ) -> Result<Separated, Refusal> {
-    let lengths: Vec<Real> = problem.domain().axes().iter().map(|axis| axis.side()).collect();
+    let lengths = problem.domain().sides();
     let bells = problem.kernel().bells(&lengths, side == Side::Upper, mesh.bits + GUARD_BITS);
     let bells = bells.ok_or(Refusal("a known spectral density"))?;
     let total = bells.iter().fold(Ball::new(0, 64), |sum, bell| sum + &bell.variance);

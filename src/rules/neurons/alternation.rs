@@ -31,6 +31,12 @@ impl Line {
         }))
     }
 
+    /// Refuses unless the line is one of the problem's cube.
+    pub(in crate::rules) fn check(&self, problem: &Problem) -> Result<(), Refusal> {
+        let is_inside = self.0.iter().flatten().all(|x| (0.0..=1.0).contains(x));
+        require(self.0.len() == problem.dimension() && is_inside, "a line inside the domain")
+    }
+
     /// For each axis, whether the line moves along it.
     pub fn moving(&self) -> Vec<bool> {
         self.0.iter().map(Option::is_none).collect()
@@ -63,8 +69,7 @@ impl Rule for Alternation {
         require_sup_norm(problem)?;
         require_increasing(&self.parameters)?;
         let (kernel, scale) = numerical_kernel(problem, self.bits)?;
-        let is_inside = self.line.0.iter().flatten().all(|x| (0.0..=1.0).contains(x));
-        require(self.line.0.len() == problem.dimension() && is_inside, "a line inside the domain")?;
+        self.line.check(problem)?;
         let moving = self.line.moving();
         require(
             moving.contains(&true) && kernel.is_totally_positive(&moving),

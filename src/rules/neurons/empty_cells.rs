@@ -18,7 +18,7 @@ use crate::expr::Real;
 use crate::kernel::{Kernel, Length, matern_density};
 use crate::number::Ball;
 use crate::problem::{Count, Norm, Problem, Quantity, plain};
-use crate::rules::fact::{Claim, Rule, require};
+use crate::rules::fact::{Claim, Rule, known_radius, require};
 use crate::rules::{Fact, Refusal, Side};
 
 const BITS: u32 = 64;
@@ -137,7 +137,7 @@ impl Rule for EmptyCells {
             Norm::L2 => ratio * empty,
             Norm::Rms => ratio * empty / volume,
         };
-        let radius = problem.radius().ok_or(Refusal("a known radius"))?.enclose(BITS);
+        let radius = known_radius(problem)?.enclose(BITS);
         let quantity = Quantity::E1(Count::Known(self.neurons.clone()));
         Claim::from_ball(quantity, Side::Lower, &(square.positive_part().sqrt() * radius))
     }

@@ -39,18 +39,11 @@ pub struct Lobes {
 
 /// The cells of [0, 1] from left to right, each with its loss.
 fn cells(mut windows: Windows, deepest: usize) -> Vec<(Cell, Loss)> {
-    let (mut pending, mut cells) = (vec![Cell::whole(1)], Vec::new());
-    while let Some(cell) = pending.pop() {
-        let loss = windows.loss(&cell);
-        match cell
-            .halves(0)
-            .filter(|_| loss.absolute + loss.relative > LOSS && cell.level(0) < deepest)
-        {
-            Some([first, second]) => pending.extend([second, first]),
-            None => cells.push((cell, loss)),
-        }
-    }
-    cells
+    let cells = Cell::of_line(|cell| {
+        let loss = windows.loss(cell);
+        loss.absolute + loss.relative > LOSS && cell.level(0) < deepest
+    });
+    cells.into_iter().map(|cell| (cell, windows.loss(&cell))).collect()
 }
 
 /// The least cost of a pattern with fewer than `runs` changes, given for each cell the costs of the

@@ -11,7 +11,7 @@ use rug::Integer;
 use super::premise_value;
 use crate::approx::Budget;
 use crate::expr::Real;
-use crate::problem::{Count, Noise, PointStream, Problem, Quantity, Samples, plain};
+use crate::problem::{Noise, PointStream, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{Fact, Refusal, Side};
 
@@ -47,7 +47,7 @@ impl Rule for Averaging {
             return Err(Refusal("a bound on e2"));
         };
         let count = samples.count().known().ok_or(Refusal("a known count"))?.clone();
-        let quantity = Quantity::E2(Samples::Count(Count::Known(count * &self.repeats)));
+        let quantity = Quantity::e2_of(count * &self.repeats);
         Ok(Claim { quantity, side: Side::Upper, value: premise.value().clone() })
     }
 

@@ -20,8 +20,8 @@ use crate::approx::Budget;
 use crate::number::{
     BINARY64, Ball, Ball64, Enclosure, Matrix, UNDERFLOW, dot_error, product, row_dots,
 };
-use crate::problem::{Count, Problem, Quantity, Samples, plain};
-use crate::rules::cover::{Chords, Cover, MOST_AXES, Partition, Refinement, cover};
+use crate::problem::{Problem, Quantity, plain};
+use crate::rules::cover::{Chords, Cover, Covered, MOST_AXES, Partition, Refinement, cover};
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
 
@@ -49,17 +49,6 @@ pub struct HiddenBumps {
 }
 
 impl HiddenBumps {
-    /// Refines the cells as it bounds them.
-    pub fn refine(
-        self,
-        problem: &Problem,
-        refinement: Refinement,
-        budget: &Budget,
-    ) -> Result<Fact, Refusal> {
-        let (claim, partition) = self.bound(problem, refinement, budget)?;
-        Ok(Fact::new(problem, claim, HiddenBumps { partition, ..self }, Vec::new()))
-    }
-
     fn check(&self, problem: &Problem) -> Result<(), Refusal> {
         require_sup_norm(problem)?;
         require(problem.dimension() <= MOST_AXES, "at most 8 dimensions")?;
@@ -71,6 +60,12 @@ impl HiddenBumps {
         require(self.coefficients.is_all_finite(), "finite coefficients")?;
         let has_nodes = self.targets.iter().all(|&(node, _)| node < size);
         require(has_nodes && self.targets.len() == functions, "a node for each function")
+    }
+}
+
+impl Covered for HiddenBumps {
+    fn partition(&mut self) -> &mut Partition {
+        &mut self.partition
     }
 
     fn bound(
@@ -123,14 +118,14 @@ impl HiddenBumps {
                 .ok_or(Refusal("cells that cover the domain"))?;
         let seen = (Ball::new(upper, 64).times_power_of_two(unit) / level).square();
         let error = (height / norm).to_ball() / (seen * Ball::new(&self.count, 64) + 1.0).sqrt();
-        let quantity = Quantity::E2(Samples::Count(Count::Known(self.count.clone())));
+        let quantity = Quantity::e2_of(self.count.clone());
         Ok((Claim::from_ball(quantity, Side::Lower, &(error.positive_part() * scale))?, partition))
     }
 }
 
 impl Rule for HiddenBumps {
     fn conclude(&self, problem: &Problem, _: &[Fact], budget: &Budget) -> Result<Claim, Refusal> {
-        Ok(self.bound(problem, Refinement::default(), budget)?.0)
+        self.claim(problem, budget)
     }
 
     fn reason(&self, _: &[Fact]) -> String {

@@ -23,10 +23,8 @@ use super::UnitNoise;
 use crate::approx::Budget;
 use crate::kernel::UnitKernel;
 use crate::number::{BINARY64, Ball};
-use crate::problem::{
-    Axis, Count, Design, Domain, Noise, Norm, PointStream, Problem, Quantity, Samples, plain,
-};
-use crate::rules::fact::{Claim, Rule, numerical_kernel, require};
+use crate::problem::{Axis, Design, Domain, Noise, Norm, PointStream, Problem, Quantity, plain};
+use crate::rules::fact::{Claim, Rule, counted, numerical_kernel, require};
 use crate::rules::{Fact, Refusal, Side, norm_factor};
 
 /// The decimal places, relative to a side, of the nodes that are listed.
@@ -93,15 +91,14 @@ impl Rule for NoisyGrid {
         let bias = biases.fold(Ball::new(0, 64), |sum, bias| sum + bias.upper_end());
         let error = self.error(problem, bias, UnitNoise::new(problem, &*kernel, 0)?.level());
         let error = error.ok_or(Refusal("noise without a covariance"))? * scale;
-        let quantity = Quantity::E2(Samples::Count(Count::Known(self.nodes() * &self.repeats)));
+        let quantity = Quantity::e2_of(self.nodes() * &self.repeats);
         let mut claim = Claim::from_ball(quantity, Side::Upper, &error)?;
         claim.value = claim.value.times(&norm_factor(problem)).ok_or(Refusal("a volume"))?;
         Ok(claim)
     }
 
     fn reason(&self, _: &[Fact]) -> String {
-        let nodes = self.nodes();
-        let grid = format!("a grid of {nodes} point{}", if nodes == 1 { "" } else { "s" });
+        let grid = format!("a grid of {}", counted(self.nodes(), "point"));
         if self.repeats == 1 { grid } else { format!("{grid}, {} times over", self.repeats) }
     }
 

@@ -21,7 +21,7 @@ use super::two_point::sign_error;
 use super::{euclidean_level, premise_value};
 use crate::approx::Budget;
 use crate::number::Ball;
-use crate::problem::{Count, Noise, Norm, Problem, Quantity, Samples, plain};
+use crate::problem::{Count, Noise, Norm, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{Fact, Refusal, Side};
 
@@ -58,7 +58,7 @@ impl Rule for HiddenDirections {
             }
         };
         let error = premise_value(problem, hidden, Side::Lower)? * share;
-        let quantity = Quantity::E2(Samples::Count(Count::Known(self.count.clone())));
+        let quantity = Quantity::e2_of(self.count.clone());
         Claim::from_ball(quantity, Side::Lower, &error)
     }
 

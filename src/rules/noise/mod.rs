@@ -9,6 +9,7 @@
 
 mod averaging;
 mod bumps;
+mod dual;
 mod flat;
 mod floor;
 mod grid;
@@ -21,6 +22,7 @@ mod whitening;
 
 pub use averaging::Averaging;
 pub use bumps::HiddenBumps;
+pub(super) use dual::{dual_norms, ridge_inverse};
 pub use flat::FlatFunction;
 pub use floor::NoiseFloor;
 pub use grid::NoisyGrid;

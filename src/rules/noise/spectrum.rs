@@ -15,7 +15,7 @@ use rug::Integer;
 use super::euclidean_level;
 use crate::approx::Budget;
 use crate::number::{BINARY64, Ball, Ball64};
-use crate::problem::{Count, Problem, Quantity, Samples, plain};
+use crate::problem::{Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
 
@@ -74,7 +74,7 @@ impl Rule for NoisySpectrum {
             before.zip(&knots).map(term).sum::<Ball64>().lower()
         };
         let least = (0..PIECES).map(on_piece).fold(f64::INFINITY, f64::min).max(0.0);
-        let quantity = Quantity::E2(Samples::Count(Count::Known(self.count.clone())));
+        let quantity = Quantity::e2_of(self.count.clone());
         Claim::from_ball(quantity, Side::Lower, &((unit * least).sqrt() * scale))
     }
 

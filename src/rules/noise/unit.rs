@@ -10,9 +10,10 @@
 use faer::{Mat, unzip, zip};
 use rug::{Float, Rational};
 
+use super::{dual_norms, ridge_inverse};
 use crate::approx::{Budget, Inverse};
 use crate::kernel::UnitKernel;
-use crate::number::{BINARY64, Ball, Ball64, Enclosed, Enclosure, Matrix, Shape, row_sums};
+use crate::number::{BINARY64, Ball, Ball64, Enclosed, Enclosure, Matrix, row_sums};
 use crate::problem::{Noise, Problem};
 use crate::rules::Refusal;
 use crate::rules::fact::require;
@@ -83,16 +84,7 @@ impl UnitNoise {
 
     /// Inverts the Gram matrix with the ridge.
     pub(in crate::rules) fn invert(&self, gram: &Matrix, budget: &Budget) -> Inverse {
-        let ridge = self.smoothing.ridge;
-        if ridge == 0.0 {
-            return Inverse::new(gram, budget);
-        }
-        let mut raised = gram.clone();
-        match &self.covariance {
-            Some(covariance) => raised.add_multiple(ridge, covariance),
-            None => raised.add_to_diagonal(|_| ridge),
-        }
-        Inverse::new(&raised, budget)
+        ridge_inverse(gram, self.smoothing.ridge, self.covariance.as_ref(), budget)
     }
 
     /// Good weights for each row of `cross`, with no promise. `diagonal` gives K(x, x) for them all.
@@ -145,18 +137,9 @@ impl UnitNoise {
         unit: i32,
     ) -> Vec<Ball64> {
         let level = Ball64::from_ball(self.level.times_power_of_two(-unit));
-        let squares = match (&self.kind, &self.covariance) {
-            (Noise::Exact, _) => return vec![level; norms.len()],
-            (Noise::Bounded(_), _) => return norms.iter().map(|&norm| norm * level).collect(),
-            (_, None) => rows.row_dots(rows),
-            (_, Some(covariance)) => rows.row_dots(&rows.times(covariance, Shape::Full)),
-        };
-        let growth = (Matrix::rounding(rows.bits(), rows.columns() + 1) * 2.0).exp_m1();
-        let growth = Ball64::from_ball(growth);
-        let term = |(square, &norm): (Ball64, &Ball64)| {
-            square.widen((growth * norm.square() + 1e-190).upper()).positive_part().sqrt() * level
-        };
-        squares.scaled_column(0, 0).into_iter().zip(norms).map(term).collect()
+        let covariance = self.covariance.as_ref().map(|matrix| (matrix, 1.0.into()));
+        let duals = dual_norms(&self.kind, covariance, rows, norms);
+        duals.into_iter().map(|dual| dual * level).collect()
     }
 
     /// The bound on the error, from Q_u and one of the [`terms`](UnitNoise::terms).

@@ -13,7 +13,7 @@ use super::{Cut, Pieces};
 use crate::approx::Budget;
 use crate::kernel::UnitKernel;
 use crate::number::{BINARY64, Ball};
-use crate::problem::{Count, PointStream, Problem, Quantity, Samples};
+use crate::problem::{PointStream, Problem, Quantity};
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
 
@@ -63,7 +63,7 @@ impl Rule for ChebyshevPieces {
             let (own, norm) = Self::along(&*kernel, axis, cut);
             error = own + error * norm;
         }
-        let quantity = Quantity::E2(Samples::Count(Count::Known(self.count())));
+        let quantity = Quantity::e2_of(self.count());
         Claim::from_ball(quantity, Side::Upper, &(error * scale))
     }
 

@@ -18,9 +18,9 @@ use super::{Cut, Pieces};
 use crate::approx::Budget;
 use crate::expr::Real;
 use crate::number::{BINARY64, Ball};
-use crate::problem::{Count, Norm, PointStream, Problem, Quantity, Samples};
-use crate::rules::fact::{Claim, Rule, numerical_kernel, require};
-use crate::rules::mean_square::gauss_legendre;
+use crate::problem::{Norm, PointStream, Problem, Quantity};
+use crate::rules::fact::{Claim, Rule, known_radius, numerical_kernel, require};
+use crate::rules::mean_square::{gauss_legendre, gauss_remainder};
 use crate::rules::{Fact, Refusal, Side};
 
 const BITS: u32 = 96;
@@ -46,8 +46,7 @@ pub(in crate::rules) fn gauss_nodes(count: u32, bits: u32) -> Option<Vec<Ball>> 
 /// The bound of the statement for A = 1 and one cell, with p = `nodes` ≥ s.
 pub(in crate::rules) fn mean_square_constant(nu: &Ball, dimension: usize, nodes: u32) -> Ball {
     let (p, d) = (Ball::new(nodes, BITS), Ball::new(dimension, BITS));
-    let inverse = (&p * 2.0 + 1.0).gamma() * (&p * 2.0 + 1.0).sqrt() / (&p + 1.0).gamma();
-    let r = (inverse * 2.0).pow(&p.recip());
+    let r = (2.0 / gauss_remainder(&p)).pow(&p.recip());
     let wider = &r + Ball::pi(BITS) * d.sqrt();
     let shell = wider.powi(dimension as i64 - 1) * (&wider + &d * &r / (nu * 2.0));
     Ball::unit_volume(dimension, BITS) * shell / r.pow(&(nu * 2.0 + d)) * 4.0
@@ -78,9 +77,9 @@ impl Rule for GaussPieces {
         let mean = cells.iter().fold(integral, |mean, cells| mean / cells);
 
         let (kernel, scale) = numerical_kernel(problem, BINARY64)?;
-        let radius = problem.radius().ok_or(Refusal("a known radius"))?.enclose(BITS);
+        let radius = known_radius(problem)?.enclose(BITS);
         let error = mean.sqrt() * radius + self.pieces.displacement(&*kernel) * scale;
-        let quantity = Quantity::E2(Samples::Count(Count::Known(self.count())));
+        let quantity = Quantity::e2_of(self.count());
         Claim::from_ball(quantity, Side::Upper, &(error * domain.volume().enclose(BITS).sqrt()))
     }
 

@@ -70,16 +70,10 @@ pub struct Levels {
 /// Cells of [0, 1], in order, that resolve a polynomial of this degree.
 pub fn graded_cells(degree: usize) -> Vec<Cell> {
     let n = degree.max(5) as f64;
-    let (mut pending, mut cells) = (vec![Cell::whole(1)], Vec::new());
-    while let Some(cell) = pending.pop() {
+    Cell::of_line(|cell| {
         let (start, end) = cell.side(0);
-        let room = 2.0 * start.min(1.0 - end).sqrt() + 1.0 / n;
-        match cell.halves(0).filter(|_| (end - start) * n * 8.0 > room) {
-            Some([first, second]) => pending.extend([second, first]),
-            None => cells.push(cell),
-        }
-    }
-    cells
+        (end - start) * n * 8.0 > 2.0 * start.min(1.0 - end).sqrt() + 1.0 / n
+    })
 }
 
 impl NestedPoints {

@@ -23,7 +23,7 @@ use super::{Factored, Levels, NestedPoints};
 use crate::approx::Budget;
 use crate::number::{Arithmetic, Ball64, UNDERFLOW, add_scaled, dot_error};
 use crate::problem::{Count, Norm, PointStream, Problem, Quantity, Samples};
-use crate::rules::fact::{Claim, Rule, require};
+use crate::rules::fact::{Claim, Rule, known_radius, require};
 use crate::rules::{Fact, Refusal, Side, norm_factor};
 
 /// The largest sum of weights.
@@ -130,7 +130,7 @@ impl SparseGrid {
             variance = variance * axis.amplitude.with_bits(64);
         }
         require(sizes[self.total] < u128::MAX, "a number of points within the limit")?;
-        let radius = problem.radius().ok_or(Refusal("a known radius"))?.enclose(64);
+        let radius = known_radius(problem)?.enclose(64);
         let error = (errors[self.total].to_ball() * variance).sqrt() * radius;
         let count = Count::Known(Integer::from(sizes[self.total]));
         let mut claim = Claim::from_ball(Quantity::E2(Samples::Count(count)), Side::Upper, &error)?;

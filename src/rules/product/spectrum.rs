@@ -15,8 +15,7 @@ use faer::Mat;
 
 use super::{AxisFactor, AxisKernel};
 use crate::approx::Budget;
-use crate::expr::Real;
-use crate::kernel::{Kernel, Points, UnitKernel};
+use crate::kernel::{Points, UnitKernel};
 use crate::number::{BINARY64, Ball, Ball64, Enclosure, Matrix, Normed};
 use crate::rules::mean_square::{eigenvalues, sorted};
 
@@ -136,15 +135,6 @@ fn by_formula(
     if let Some(green) = factor.description.green(start, end, &amplitude) {
         return Some(
             groups(reach, share).map(|(last, size)| (green.wave(last).eigenvalue, size)).collect(),
-        );
-    }
-    if let Kernel::Korobov { alpha } = &factor.description
-        && end - start == Real::from(1)
-    {
-        let power = alpha.enclose(64) * -2.0;
-        let pair = |(last, size)| (Ball::new(last + 1, 64).pow(&power) / &amplitude, 2 * size);
-        return Some(
-            [(amplitude.recip(), 1)].into_iter().chain(groups(reach, share).map(pair)).collect(),
         );
     }
     // From the first index of a group on, the sum is taken as the spectral tail at its last.

@@ -12,13 +12,13 @@
 use rug::Rational;
 
 use super::span::Span;
-use super::terms::unscaled;
+
 use crate::approx::Budget;
 use crate::expr::Real;
 use crate::kernel::{Kernel, Length};
 use crate::number::Ball;
 use crate::problem::{Design, Problem, Quantity, Samples, plain};
-use crate::rules::fact::{Claim, Rule, require, require_sup_norm};
+use crate::rules::fact::{Claim, Rule, known_radius, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
 
 const BITS: u32 = 128;
@@ -35,7 +35,7 @@ pub struct Star {
 
 /// The kernel's factor, its profile at length 1, and its lengths.
 fn radial(problem: &Problem) -> Option<(Real, Kernel, Vec<Rational>)> {
-    let (constant, kernel) = unscaled(problem.kernel());
+    let (constant, kernel) = problem.kernel().unscaled();
     let (profile, length) = match kernel {
         Kernel::Imq { length } => (Kernel::Imq { length: Length::Unstated }, length),
         Kernel::Matern { nu, length } => {
@@ -123,7 +123,7 @@ impl Rule for Star {
         let (origin, side) = ([Ball::new(0, BITS)], Ball::new(&side, BITS));
         let psi = |square: &Ball| line.value(&origin, &[square.sqrt() / &side]);
         let square = largest_square(psi, &Ball::new(&self.arm, BITS), reach, budget);
-        let radius = problem.radius().ok_or(Refusal("a known radius"))?.enclose(64);
+        let radius = known_radius(problem)?.enclose(64);
         let error = (square * constant.enclose(64) * line.amplitude()).sqrt() * radius;
         Claim::from_ball(Quantity::E2(Samples::Points(design)), Side::Upper, &error)
     }

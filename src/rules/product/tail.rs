@@ -19,7 +19,7 @@ use super::{AxisKernel, AxisMeasure, Spectrum, Terms};
 use crate::approx::Budget;
 use crate::number::{Arithmetic, Ball, Ball64, Enclosure, add_scaled, dot_error};
 use crate::problem::{Count, Problem, Quantity, plain};
-use crate::rules::fact::{Claim, Rule, require, require_sup_norm};
+use crate::rules::fact::{Claim, Rule, known_radius, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
 
 /// The levels with which θ is first located.
@@ -188,7 +188,7 @@ impl Rule for ProductTail {
         let terms = terms.ok_or(Refusal("a product kernel or a mixture of Gaussians"))?;
         let classes = terms.classes.iter().max().map_or(0, |last| last + 1);
         require(self.measures.len() == classes, "a measure for each distinct axis")?;
-        let radius = problem.radius().ok_or(Refusal("a known radius"))?.enclose(64);
+        let radius = known_radius(problem)?.enclose(64);
         let tails = self.tails(&terms, budget);
         let sum = tails.iter().fold(Ball::new(0, 64), |sum, tail| sum + &tail.sum);
         let quantity = Quantity::Width(Count::Known(self.count.clone()));

@@ -24,8 +24,8 @@ use super::{AxisKernel, Terms};
 use crate::approx::{Budget, Inverse};
 use crate::kernel::{Points, UnitKernel};
 use crate::number::{BINARY64, Ball, Ball64, Enclosure, Matrix, Shape};
-use crate::problem::{Axis, Count, PointStream, Problem, Quantity, Samples};
-use crate::rules::fact::{Claim, Rule, require, require_sup_norm};
+use crate::problem::{Axis, PointStream, Problem, Quantity};
+use crate::rules::fact::{Claim, Rule, counted, known_radius, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
 
 /// The most points on an axis.
@@ -185,14 +185,13 @@ impl Rule for TensorGrid {
         let parts: Vec<Ball> = terms.terms.par_iter().map(listed).collect();
         let parts = parts.into_iter().chain(terms.sharp.iter().map(sharp));
         let square = parts.fold(Ball::new(0, 64), |sum, part| sum + part);
-        let radius = problem.radius().ok_or(Refusal("a known radius"))?.enclose(64);
-        let quantity = Quantity::E2(Samples::Count(Count::Known(self.size())));
+        let radius = known_radius(problem)?.enclose(64);
+        let quantity = Quantity::e2_of(self.size());
         Claim::from_ball(quantity, Side::Upper, &(square.positive_part().sqrt() * radius))
     }
 
     fn reason(&self, _: &[Fact]) -> String {
-        let size = self.size();
-        format!("a grid of {size} point{}", if size == 1 { "" } else { "s" })
+        format!("a grid of {}", counted(self.size(), "point"))
     }
 
     fn points(&self, problem: &Problem, _: &[Fact]) -> Option<PointStream> {

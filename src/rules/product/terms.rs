@@ -56,21 +56,13 @@ pub fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> (Vec<T>, Vec<us
     (kept, indices)
 }
 
-/// The kernel's constant factor, and the rest.
-pub fn unscaled(kernel: &Kernel) -> (Real, &Kernel) {
-    let Kernel::Scaled(factor, rest) = kernel else { return (1.into(), kernel) };
-    let (constant, plain) = unscaled(rest);
-    (constant * factor, plain)
-}
-
 /// Gaussians whose sum is below an inverse multiquadric, ∫ exp(−u − ur²) du/√(πu), in d ≥ 2 dimensions. By
 /// their transforms, exp(−ur²) is above (v/u)^(d/2) exp(−vr²) for u ≥ v. Integrate that from v to ρv.
 fn below_imq(kernel: &Kernel, sides: &[Real]) -> Option<Vec<Bell>> {
     const RATIO: f64 = 1.0625;
     const BITS: u32 = BINARY64 + GUARD_BITS;
-    let (constant, Kernel::Imq { length }) = unscaled(kernel) else { return None };
-    let scale = |axis: usize| sides[axis].enclose(BITS) / length.along(axis).enclose(BITS);
-    let scales: Vec<Ball> = (0..sides.len()).map(scale).collect();
+    let (constant, Kernel::Imq { length }) = kernel.unscaled() else { return None };
+    let scales = length.scales(sides, BITS);
     let (ratio, power) = (Ball::new(RATIO, BITS), Ball::new(sides.len() - 1, BITS) / 2.0);
     let share = (1.0 - ratio.pow(&-&power)) / power * constant.enclose(BITS);
     let gaussian = |step: i64| {
@@ -133,7 +125,7 @@ impl Terms {
     /// Gaussians whose sum is below the kernel in Löwner's order, or with the sharp ones above it. They
     /// are listed up to the scale `resolution`, or a few times the kernel's own if that is more.
     pub fn mixture(problem: &Problem, side: Side, resolution: f64) -> Option<Terms> {
-        let sides: Vec<Real> = problem.domain().axes().iter().map(Axis::side).collect();
+        let sides = problem.domain().sides();
         let bells = problem.kernel().bells(&sides, side == Side::Upper, BINARY64 + GUARD_BITS);
         let bells = bells
             .or_else(|| below_imq(problem.kernel(), &sides).filter(|_| side == Side::Lower))?;

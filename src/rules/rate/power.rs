@@ -12,9 +12,10 @@ use rug::Integer;
 
 use super::{BITS, GRID_DIGITS, Law, Setting, Side, above, rounded};
 use crate::expr::{Expr, Real};
-use crate::kernel::matern_density;
+use crate::kernel::{matern_density, squared_frequency};
 use crate::number::{BINARY64, Ball};
 use crate::problem::{PointStream, Problem};
+use crate::rules::mean_square::sine_margin;
 use crate::rules::norm_factor;
 use crate::rules::pieces::{Cut, MOST_DIGITS, Pieces, gauss_nodes, mean_square_constant};
 
@@ -90,9 +91,10 @@ impl Power {
     }
 
     fn lower(&self) -> Option<Bound> {
-        let (d, nu, pi) = (self.dimension(), &self.nu, Ball::pi(BITS));
+        let (d, nu) = (self.dimension(), &self.nu);
+        let sides: Vec<Ball> = self.setting.sides.iter().map(|side| side.enclose(BITS)).collect();
         // The frequencies of k functionals fill the ball of radius R = `unit` · k^(1/d).
-        let unit = 2.0 * &pi / (self.mean_side.enclose(BITS) * self.unit_volume().pow(&d.recip()));
+        let unit = squared_frequency(&sides, &ball(1)).sqrt();
         let ratio = (nu + &d / 2.0) / (2.0 * nu + 1.0);
         let least = above(&(2.0 * &self.kappa * ratio.sqrt() / &unit).pow(&d))?;
         let start = &unit * Ball::new(&least, BITS).pow(&d.recip());
@@ -101,9 +103,7 @@ impl Power {
             let rise = (small.ln_1p() * &power).exp_m1() * &ratio / power;
             (&self.density[0] * &d * self.unit_volume() / (2.0 * nu), start * rise)
         } else {
-            let steps = self.setting.sides.iter().map(|side| side.enclose(BITS).powi(-2));
-            let step = pi * steps.fold(ball(0), |sum, step| sum + step).sqrt();
-            let reach = (self.kappa.square() + (&start + step).square()).sqrt();
+            let reach = (self.kappa.square() + (&start + sine_margin(&sides)).square()).sqrt();
             (&self.density[0] * self.symbol_factor(), reach - start)
         };
         let constant = square.sqrt() * &self.setting.factor / unit.pow(&self.order.enclose(BITS));

@@ -116,7 +116,7 @@ fn of_formula(function: &Function, axis: &Axis, place: Place) -> Option<Expr> {
 
 /// A kernel on the unit cube is at most 1, and exactly 1 on the diagonal if it is stationary.
 fn of_numerical_form(kernel: &Kernel, axes: &[Axis], place: Place) -> Option<Expr> {
-    let sides: Vec<_> = axes.iter().map(|axis| (axis.lower(), axis.upper())).collect();
+    let sides = Axis::ends(axes);
     let unit = kernel.on_unit_cube(&sides, BINARY64)?;
     let (lower, upper) = Ball::ends(&unit.amplitude())?;
     match place {

@@ -10,7 +10,6 @@
 
 use faer::Mat;
 
-use super::worst_point::informative_points;
 use crate::approx::Budget;
 use crate::kernel::Points;
 use crate::number::{BINARY64, Ball64, Enclosed, Enclosure};
@@ -18,7 +17,7 @@ use crate::problem::{Noise, Problem, Quantity, Tolerance, plain};
 use crate::rules::eigenvalues::leading_sum;
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
 use crate::rules::noise::is_in_cube;
-use crate::rules::{Fact, Refusal, Side, Value};
+use crate::rules::{Fact, Refusal, Side, Value, informative_points};
 
 /// The most given points and nodes together.
 const MOST_POINTS: usize = 1 << 13;

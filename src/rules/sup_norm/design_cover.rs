@@ -12,9 +12,11 @@ use crate::approx::Budget;
 use crate::number::Ball;
 use crate::problem::{Design, Problem, Quantity, Samples};
 use crate::rules::cover::{
-    CellRule, Chords, Cover, FixedWeights, MOST_AXES, Partition, Refinement, cover,
+    CellRule, Chords, Cover, Covered, FixedWeights, MOST_AXES, Partition, Refinement, cover,
 };
-use crate::rules::fact::{Claim, MOST_BITS, Rule, numerical_kernel, require, require_sup_norm};
+use crate::rules::fact::{
+    Claim, MOST_BITS, Rule, counted, numerical_kernel, require, require_sup_norm,
+};
 use crate::rules::{Fact, PowerFunction, Refusal, Side, Smoothing, UnitNoise};
 
 /// A design, and cells on each of which its power function is bounded.
@@ -33,28 +35,6 @@ pub struct DesignCover {
 }
 
 impl DesignCover {
-    /// Refines the cells as it bounds them. The goal of `refinement` is an error of the problem.
-    pub fn refine(
-        self,
-        problem: &Problem,
-        refinement: Refinement,
-        budget: &Budget,
-    ) -> Result<Fact, Refusal> {
-        let (claim, partition) = self.bound(problem, refinement, budget)?;
-        Ok(Fact::new(problem, claim, DesignCover { partition, ..self }, Vec::new()))
-    }
-
-    fn bound(
-        &self,
-        problem: &Problem,
-        refinement: Refinement,
-        budget: &Budget,
-    ) -> Result<(Claim, Partition), Refusal> {
-        let (error, partition) = self.error(problem, None, refinement, budget)?;
-        let quantity = Quantity::E2(Samples::Points(self.design.clone()));
-        Ok((Claim::from_ball(quantity, Side::Upper, &error)?, partition))
-    }
-
     /// Bounds the error from the samples, or from these combinations of exact ones.
     pub(in crate::rules) fn error(
         &self,
@@ -94,13 +74,29 @@ impl DesignCover {
     }
 }
 
+impl Covered for DesignCover {
+    fn partition(&mut self) -> &mut Partition {
+        &mut self.partition
+    }
+
+    fn bound(
+        &self,
+        problem: &Problem,
+        refinement: Refinement,
+        budget: &Budget,
+    ) -> Result<(Claim, Partition), Refusal> {
+        let (error, partition) = self.error(problem, None, refinement, budget)?;
+        let quantity = Quantity::E2(Samples::Points(self.design.clone()));
+        Ok((Claim::from_ball(quantity, Side::Upper, &error)?, partition))
+    }
+}
+
 impl Rule for DesignCover {
     fn conclude(&self, problem: &Problem, _: &[Fact], budget: &Budget) -> Result<Claim, Refusal> {
-        Ok(self.bound(problem, Refinement::default(), budget)?.0)
+        self.claim(problem, budget)
     }
 
     fn reason(&self, _: &[Fact]) -> String {
-        let count = self.design.len();
-        format!("a design of {count} point{}", if count == 1 { "" } else { "s" })
+        format!("a design of {}", counted(self.design.len(), "point"))
     }
 }

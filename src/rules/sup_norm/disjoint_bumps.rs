@@ -16,7 +16,7 @@ use crate::approx::Budget;
 use crate::kernel::Kernel;
 use crate::number::Ball;
 use crate::problem::{Count, Norm, Problem, Quantity, plain};
-use crate::rules::fact::{Claim, Rule, require};
+use crate::rules::fact::{Claim, Rule, known_radius, require};
 use crate::rules::neurons::bump_moments;
 use crate::rules::{Fact, Refusal, Side};
 
@@ -55,7 +55,7 @@ fn eigenvalue(kernel: &Kernel, side: &Ball, cells: &Ball) -> Option<Ball> {
 
 impl Rule for DisjointBumps {
     fn conclude(&self, problem: &Problem, _: &[Fact], _: &Budget) -> Result<Claim, Refusal> {
-        let radius = problem.radius().ok_or(Refusal("a known radius"))?.enclose(BITS);
+        let radius = known_radius(problem)?.enclose(BITS);
         let (cells, (factor, kernel)) = (Ball::new(&self.cells, BITS), problem.kernel().unscaled());
         let spare = cells.powi(problem.dimension() as i64) - Ball::new(&self.count, BITS);
         require(

@@ -21,8 +21,8 @@ use rug::Integer;
 use crate::approx::Budget;
 use crate::kernel::Kernel;
 use crate::number::Ball;
-use crate::problem::{Count, Problem, Quantity, Samples, plain};
-use crate::rules::fact::{Claim, Rule, require, require_sup_norm};
+use crate::problem::{Problem, Quantity, plain};
+use crate::rules::fact::{Claim, Rule, known_radius, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
 
 const BITS: u32 = 64;
@@ -47,7 +47,7 @@ impl Rule for Holes {
         let (factor, Kernel::Matern { nu, length }) = problem.kernel().unscaled() else {
             return Err(Refusal("a Matérn kernel"));
         };
-        let radius = problem.radius().ok_or(Refusal("a known radius"))?.enclose(BITS);
+        let radius = known_radius(problem)?.enclose(BITS);
         let (nu, dimension) = (nu.enclose(BITS), problem.dimension());
         let half = |count: usize| Ball::new(count, BITS) / 2.0;
         let order = &nu + half(dimension);
@@ -69,7 +69,7 @@ impl Rule for Holes {
         let square = (&nu * 2.0 * hole.square()).min(&(&nu * &zero / half(dimension))).lower_end();
         let gammas = (half(dimension).ln_gamma() - (&nu + 1.0).ln_gamma() - order.ln_gamma()).exp();
         let error = (&square / 4.0).pow(&nu) * gammas / (square / zero + 1.0).pow(&order);
-        let quantity = Quantity::E2(Samples::Count(Count::Known(self.samples.clone())));
+        let quantity = Quantity::e2_of(self.samples.clone());
         Claim::from_ball(quantity, Side::Lower, &((error * factor.enclose(BITS)).sqrt() * radius))
     }
 

@@ -21,12 +21,12 @@ use crate::approx::Budget;
 use crate::expr::Real;
 use crate::kernel::{GUARD_BITS, Points, UnitKernel};
 use crate::number::Ball;
-use crate::problem::{Count, Lattice, Levels, PointStream, Problem, Quantity, Samples, TICKS};
+use crate::problem::{Lattice, Levels, PointStream, Problem, Quantity, TICKS};
 use crate::rules::cover::{
-    Blocks, Cell, CellRule, Chords, Cover, MOST_AXES, MOST_NEIGHBOURS, Partition, Refinement,
-    Stencils, WithinBlocks, cover, nearest,
+    Blocks, Cell, CellRule, Chords, Cover, Covered, MOST_AXES, MOST_NEIGHBOURS, Partition,
+    Refinement, Stencils, WithinBlocks, cover, nearest,
 };
-use crate::rules::fact::{Claim, MOST_BITS, Rule, require, require_sup_norm};
+use crate::rules::fact::{Claim, MOST_BITS, Rule, known_radius, require, require_sup_norm};
 use crate::rules::{Fact, PowerFunction, Refusal, Side};
 
 /// The most points of a model.
@@ -174,7 +174,7 @@ impl<'a> Model<'a> {
     ) -> Result<R, Refusal> {
         let LatticeCover { metric, gauge, unit, neighbours, .. } = self.witness;
         let (axes, blocks) = (&self.lattice.axes, &self.blocks);
-        let radius = problem.radius().ok_or(Refusal("a known radius"))?.enclose(64);
+        let radius = known_radius(problem)?.enclose(64);
         match gauge {
             Gauge::Kernel { bits } => {
                 let kernel = self.kernel(problem, *bits)?;
@@ -230,17 +230,6 @@ impl<'a> Model<'a> {
 }
 
 impl LatticeCover {
-    /// Refines the cells as it bounds them. The goal of `refinement` is an error of the problem.
-    pub fn refine(
-        self,
-        problem: &Problem,
-        refinement: Refinement,
-        budget: &Budget,
-    ) -> Result<Fact, Refusal> {
-        let (claim, partition) = self.bound(problem, refinement, budget)?;
-        Ok(Fact::new(problem, claim, LatticeCover { partition, ..self }, Vec::new()))
-    }
-
     /// About the largest error in the model's outer block, in units of 2^`unit`. Nothing is proved.
     pub(crate) fn glance(&self, problem: &Problem, budget: &Budget) -> Option<f64> {
         let dimension = problem.dimension();
@@ -258,6 +247,12 @@ impl LatticeCover {
         };
         Model::new(self, problem).ok()?.with_rule(problem, budget, look).ok()
     }
+}
+
+impl Covered for LatticeCover {
+    fn partition(&mut self) -> &mut Partition {
+        &mut self.partition
+    }
 
     fn bound(
         &self,
@@ -270,7 +265,7 @@ impl LatticeCover {
             let Cover { upper, partition } =
                 cover(&mut rule, problem.dimension(), &self.partition, refinement, budget)
                     .ok_or(Refusal("cells that cover the domain"))?;
-            let quantity = Quantity::E2(Samples::Count(Count::Known(self.lattice.count())));
+            let quantity = Quantity::e2_of(self.lattice.count());
             Ok((
                 Claim::from_ball(quantity, Side::Upper, &(Ball::new(upper, 64) * scale))?,
                 partition,
@@ -282,7 +277,7 @@ impl LatticeCover {
 
 impl Rule for LatticeCover {
     fn conclude(&self, problem: &Problem, _: &[Fact], budget: &Budget) -> Result<Claim, Refusal> {
-        Ok(self.bound(problem, Refinement::default(), budget)?.0)
+        self.claim(problem, budget)
     }
 
     fn reason(&self, _: &[Fact]) -> String {

@@ -9,8 +9,8 @@ use crate::approx::Budget;
 use crate::number::Ball;
 use crate::problem::{Design, Problem, Quantity, Samples};
 use crate::rules::cover::{
-    Blocks, Cover, MOST_AXES, MOST_NEIGHBOURS, Partition, Refinement, Stencils, WithinBlocks,
-    cover, nearest,
+    Blocks, Cover, Covered, MOST_AXES, MOST_NEIGHBOURS, Partition, Refinement, Stencils,
+    WithinBlocks, cover, nearest,
 };
 use crate::rules::fact::{Claim, MOST_BITS, Rule, numerical_kernel, require, require_sup_norm};
 use crate::rules::{Fact, PowerFunction, Refusal, Side};
@@ -32,16 +32,9 @@ pub struct LocalCover {
     pub partition: Partition,
 }
 
-impl LocalCover {
-    /// Refines the cells as it bounds them. The goal of `refinement` is an error of the problem.
-    pub fn refine(
-        self,
-        problem: &Problem,
-        refinement: Refinement,
-        budget: &Budget,
-    ) -> Result<Fact, Refusal> {
-        let (claim, partition) = self.bound(problem, refinement, budget)?;
-        Ok(Fact::new(problem, claim, LocalCover { partition, ..self }, Vec::new()))
+impl Covered for LocalCover {
+    fn partition(&mut self) -> &mut Partition {
+        &mut self.partition
     }
 
     fn bound(
@@ -84,7 +77,7 @@ impl LocalCover {
 
 impl Rule for LocalCover {
     fn conclude(&self, problem: &Problem, _: &[Fact], budget: &Budget) -> Result<Claim, Refusal> {
-        Ok(self.bound(problem, Refinement::default(), budget)?.0)
+        self.claim(problem, budget)
     }
 
     fn reason(&self, _: &[Fact]) -> String {

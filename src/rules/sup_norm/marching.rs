@@ -18,8 +18,8 @@ use rug::Integer;
 use crate::approx::Budget;
 use crate::kernel::{Kernel, half_integer_polynomial};
 use crate::number::Ball;
-use crate::problem::{Count, Problem, Quantity, Samples, plain};
-use crate::rules::fact::{Claim, Rule, require, require_sup_norm};
+use crate::problem::{Problem, Quantity, plain};
+use crate::rules::fact::{Claim, Rule, known_radius, require, require_sup_norm};
 use crate::rules::{Fact, Refusal, Side};
 
 /// The highest p.
@@ -170,7 +170,7 @@ impl Marching {
 impl Rule for Marching {
     fn conclude(&self, problem: &Problem, _: &[Fact], _: &Budget) -> Result<Claim, Refusal> {
         require_sup_norm(problem)?;
-        let radius = problem.radius().ok_or(Refusal("a known radius"))?.enclose(64);
+        let radius = known_radius(problem)?.enclose(64);
         let least = self
             .squares(problem)?
             .into_iter()
@@ -180,7 +180,7 @@ impl Rule for Marching {
         .sqrt()
             * radius;
         let samples = self.repeats.clone() + (self.gaps.len() - 1);
-        Claim::from_ball(Quantity::E2(Samples::Count(Count::Known(samples))), Side::Lower, &error)
+        Claim::from_ball(Quantity::e2_of(samples), Side::Lower, &error)
     }
 
     fn reason(&self, _: &[Fact]) -> String {

@@ -28,4 +28,3 @@ pub use marching::Marching;
 pub use spectral_tail::SpectralTail;
 pub use subspace_cover::SubspaceCover;
 pub use worst_point::WorstPoint;
-pub(crate) use worst_point::informative_points;

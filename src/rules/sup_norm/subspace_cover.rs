@@ -10,7 +10,7 @@ use faer::Mat;
 
 use crate::approx::Budget;
 use crate::problem::{Problem, Quantity, plain};
-use crate::rules::cover::{Partition, Refinement};
+use crate::rules::cover::{Covered, Partition, Refinement};
 use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{DesignCover, Fact, Refusal, Side};
 
@@ -24,17 +24,9 @@ pub struct SubspaceCover {
     pub functionals: Mat<f64>,
 }
 
-impl SubspaceCover {
-    /// Refines the cells as it bounds them. The goal of `refinement` is an error of the problem.
-    pub fn refine(
-        mut self,
-        problem: &Problem,
-        refinement: Refinement,
-        budget: &Budget,
-    ) -> Result<Fact, Refusal> {
-        let claim;
-        (claim, self.cover.partition) = self.bound(problem, refinement, budget)?;
-        Ok(Fact::new(problem, claim, self, Vec::new()))
+impl Covered for SubspaceCover {
+    fn partition(&mut self) -> &mut Partition {
+        &mut self.cover.partition
     }
 
     fn bound(
@@ -57,7 +49,7 @@ impl SubspaceCover {
 
 impl Rule for SubspaceCover {
     fn conclude(&self, problem: &Problem, _: &[Fact], budget: &Budget) -> Result<Claim, Refusal> {
-        Ok(self.bound(problem, Refinement::default(), budget)?.0)
+        self.claim(problem, budget)
     }
 
     fn reason(&self, _: &[Fact]) -> String {

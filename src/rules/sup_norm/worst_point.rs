@@ -9,15 +9,13 @@
 //! the samples exactly, and its norm is P(x). With noise, g over that maximum lies in the ball, and it
 //! and its negative may both give the data 0.
 
-use std::collections::HashSet;
-
 use faer::Mat;
 
 use crate::approx::Budget;
 use crate::number::{Ball, Enclosure};
 use crate::problem::{Design, Problem, Quantity, Samples};
 use crate::rules::fact::{Claim, MOST_BITS, Rule, numerical_kernel, require, require_sup_norm};
-use crate::rules::{Fact, PowerFunction, Refusal, Side, Smoothing, UnitNoise};
+use crate::rules::{Fact, PowerFunction, Refusal, Side, Smoothing, UnitNoise, informative_points};
 
 /// The most points of a design.
 const MOST_POINTS: usize = 1 << 13;
@@ -35,20 +33,6 @@ pub struct WorstPoint {
     pub unit: i32,
     /// How the weights are chosen.
     pub smoothing: Smoothing,
-}
-
-/// The points less those that add nothing: repeats, unless the noise averages out, and for exact
-/// samples the points at which every function is 0.
-pub(crate) fn informative_points(problem: &Problem, design: &Design) -> Design {
-    let Some(kernel) = problem.unit_kernel(64).filter(|_| !problem.noise().averages_out()) else {
-        return design.clone();
-    };
-    let balls = design.in_unit_cube(problem.domain(), 64).balls(64);
-    let is_pinned = |x: &[Ball]| !kernel.is_stationary() && kernel.value(x, x).upper().is_zero();
-    let mut seen = HashSet::new();
-    let kept =
-        design.points().zip(&balls).filter(|(point, x)| !is_pinned(x) && seen.insert(*point));
-    design.with_points(kept.map(|(point, _)| point))
 }
 
 impl Rule for WorstPoint {
