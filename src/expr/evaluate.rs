@@ -7,6 +7,7 @@ use crate::number::{Ball, Enclosure};
 
 impl Elementary {
     /// Encloses the function's values on a ball.
+    #[doc(hidden)]
     pub fn enclose(self, x: &Ball) -> Ball {
         match self {
             Self::Exp => x.exp(),

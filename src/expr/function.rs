@@ -64,14 +64,14 @@ impl Function {
     }
 
     /// A variable that is no parameter, if there is one.
-    pub fn free_variable(&self) -> Option<&str> {
+    pub(crate) fn free_variable(&self) -> Option<&str> {
         let mut variables =
             [&self.body].into_iter().chain(&self.provisos).flat_map(Expr::variables);
         variables.find(|name| !self.parameters.iter().any(|p| p == name))
     }
 
     /// Whether a few trials prove that 2π is not a period in one of the first eight parameters.
-    pub fn lacks_period(&self) -> bool {
+    pub(crate) fn lacks_period(&self) -> bool {
         let count = self.parameters.len();
         let at = |start: f64, moved: Option<usize>| {
             let coordinate = |axis: usize| {

@@ -26,10 +26,12 @@ mod tree;
 
 pub use decimal::{MAX_DECIMAL_DIGITS, parse_decimal};
 pub use elementary::Elementary;
+#[doc(hidden)]
 pub use evaluate::nearest_f64;
 pub(crate) use evaluate::{greater_or_nan, lesser_or_nan};
 pub use function::Function;
-pub use print::latex_text;
+pub(crate) use print::latex_text;
 pub use real::{IntoReal, NumberError, Real};
+#[doc(hidden)]
 pub use taylor::Taylor;
 pub use tree::{Expr, Node};

@@ -180,7 +180,7 @@ impl Expr {
     }
 
     /// The factors of a product, or else this alone.
-    pub fn factors(&self) -> &[Self] {
+    pub(crate) fn factors(&self) -> &[Self] {
         match self.node() {
             Node::Product(factors) => factors,
             _ => std::slice::from_ref(self),
@@ -188,7 +188,7 @@ impl Expr {
     }
 
     /// The terms of a sum, or else this alone.
-    pub fn terms(&self) -> &[Self] {
+    pub(crate) fn terms(&self) -> &[Self] {
         match self.node() {
             Node::Sum(terms) => terms,
             _ => std::slice::from_ref(self),
@@ -196,7 +196,7 @@ impl Expr {
     }
 
     /// This as a number times the rest, which is 1 for a number.
-    pub fn split_coefficient(&self) -> (Rational, Self) {
+    pub(crate) fn split_coefficient(&self) -> (Rational, Self) {
         let factors = self.factors();
         match factors[0].as_rational() {
             Some(value) => (value.clone(), scaled(1.into(), factors[1..].to_vec())),
@@ -205,7 +205,7 @@ impl Expr {
     }
 
     /// This as a base to a rational exponent, which is 1 for anything but such a power.
-    pub fn split_exponent(&self) -> (Self, Rational) {
+    pub(crate) fn split_exponent(&self) -> (Self, Rational) {
         if let Node::Power(base, exponent) = self.node()
             && let Some(exponent) = exponent.as_rational()
         {

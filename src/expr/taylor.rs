@@ -60,7 +60,7 @@ impl<E: Enclosure> Taylor<E> {
     }
 
     /// The form of this quantity times a constant.
-    pub fn scaled(mut self, factor: &E) -> Self {
+    pub(crate) fn scaled(mut self, factor: &E) -> Self {
         self.terms.iter_mut().flatten().for_each(|term| *term = term.clone() * factor.clone());
         self
     }
@@ -207,6 +207,7 @@ impl Expr {
     /// The Taylor form of the formula, given those of its variables, which all have the same orders.
     ///
     /// Constants are enclosed with `bits` bits. All is unknown where the formula may be undefined.
+    #[doc(hidden)]
     pub fn taylor<E: Enclosure>(&self, values: &[(&str, Taylor<E>)], bits: u32) -> Taylor<E> {
         let orders = values.first().map_or([0, 0], |(_, value)| value.orders);
         let form = |expr: &Expr| expr.taylor(values, bits);

@@ -60,7 +60,7 @@ impl Node {
     }
 
     /// Whether the value depends on a comparison, as that of `floor` or `min` does.
-    pub fn is_choice(&self) -> bool {
+    pub(crate) fn is_choice(&self) -> bool {
         use Elementary::{Abs, Ceil, Floor};
         matches!(self, Self::Call(Abs | Ceil | Floor, _) | Self::Min(..) | Self::Max(..))
     }
@@ -166,17 +166,17 @@ impl Expr {
     }
 
     /// The work of one walk over the tree: its nodes, shared ones each time, and its numbers' words.
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.0.size
     }
 
     /// The number of nodes on the longest path from the top.
-    pub fn depth(&self) -> usize {
+    pub(crate) fn depth(&self) -> usize {
         self.0.depth
     }
 
     /// Whether any node of the tree passes `test`.
-    pub fn has(&self, test: fn(&Node) -> bool) -> bool {
+    pub(crate) fn has(&self, test: fn(&Node) -> bool) -> bool {
         test(self.node()) || self.node().children().any(|child| child.has(test))
     }
 

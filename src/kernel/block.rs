@@ -45,7 +45,7 @@ impl dyn UnitKernel + '_ {
     }
 
     /// As `matrix` for one set of points, with entry (i, i) passed through `diagonal`.
-    pub fn triangle(
+    pub(crate) fn triangle(
         &self,
         x: MatRef<f64>,
         diagonal: impl Fn(usize, f64) -> f64 + Sync,
@@ -71,7 +71,7 @@ impl dyn UnitKernel + '_ {
     }
 
     /// Σⱼ K(xᵢ, yⱼ) wⱼₜ in entry (i, t). The error is relative to the larger of 10⁻²⁰⁰ and Σⱼ |wⱼₜ|.
-    pub fn sums(&self, x: &Points, y: &Points, weights: &Matrix) -> Enclosed {
+    pub(crate) fn sums(&self, x: &Points, y: &Points, weights: &Matrix) -> Enclosed {
         let (values, error) = if let Matrix::Double(weights) = weights {
             let mut sums = Mat::zeros(x.count(), weights.ncols());
             row_strips(sums.as_mut(), STRIP).into_par_iter().for_each(|(start, mut strip)| {
@@ -93,12 +93,12 @@ impl dyn UnitKernel + '_ {
     }
 
     /// Bounds ‖K_x − K_y‖ between a point and its rounded form.
-    pub fn displacement(&self, points: &Points) -> Ball {
+    pub(crate) fn displacement(&self, points: &Points) -> Ball {
         self.over_slack(points, UnitKernel::increment)
     }
 
     /// Bounds the change in a value of the kernel when one of its points is rounded.
-    pub fn rounding_error(&self, points: &Points) -> Ball {
+    pub(crate) fn rounding_error(&self, points: &Points) -> Ball {
         self.over_slack(points, UnitKernel::drift)
     }
 

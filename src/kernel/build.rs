@@ -30,7 +30,7 @@ pub(super) fn scales(length: &Length, sides: &[Side], bits: u32) -> Vec<Ball> {
 impl Kernel {
     /// This kernel on a box that it suits, for blocks of `bits` bits. Every family has one,
     /// unless its amplitude is too large or too small for a ball.
-    pub fn on_unit_cube(&self, sides: &[Side], bits: u32) -> Option<Arc<dyn UnitKernel>> {
+    pub(crate) fn on_unit_cube(&self, sides: &[Side], bits: u32) -> Option<Arc<dyn UnitKernel>> {
         let unit = self.build(Ball::new(1, bits.max(BINARY64) + GUARD_BITS), sides);
         unit.amplitude().is_positive().then_some(unit)
     }

@@ -243,7 +243,7 @@ impl Kernel {
     }
 
     /// The constant factor, and the kernel without it.
-    pub fn unscaled(&self) -> (Real, &Self) {
+    pub(crate) fn unscaled(&self) -> (Real, &Self) {
         match self {
             Self::Scaled(factor, kernel) => {
                 let (inner, kernel) = kernel.unscaled();
@@ -254,7 +254,7 @@ impl Kernel {
     }
 
     /// p, if this is a multiple of Matérn's kernel with ν = p + ½.
-    pub fn half_integer_degree(&self) -> Option<u32> {
+    pub(crate) fn half_integer_degree(&self) -> Option<u32> {
         let Self::Matern { nu, .. } = self.unscaled().1 else { return None };
         (nu - half()).expr().as_integer()?.to_u32()
     }

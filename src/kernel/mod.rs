@@ -1,6 +1,6 @@
 //! Kernels: what the user describes, their values, and what is proved of them.
 //!
-//! A [`Kernel`] is a description. [`Kernel::on_unit_cube`] turns it into a [`UnitKernel`], which has
+//! A [`Kernel`] is a description. Inside the crate, `on_unit_cube` turns it into a `UnitKernel`, which has
 //! the values and bounds that the rules use, at one precision.
 
 mod bell;
@@ -29,6 +29,9 @@ pub(crate) use families::{
 pub use formula::Counterexample;
 pub(crate) use formula::refute;
 pub(crate) use green::{Green, Wave};
+#[doc(hidden)]
 pub use points::Points;
 pub(crate) use separated::Factor;
-pub use unit::{GUARD_BITS, Separation, UnitKernel, least};
+pub(crate) use unit::GUARD_BITS;
+#[doc(hidden)]
+pub use unit::{Separation, UnitKernel, least};

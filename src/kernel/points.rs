@@ -19,12 +19,12 @@ impl Points {
     }
 
     /// Points whose coordinates are each within `slack` of these.
-    pub fn within(rounded: Mat<f64>, slack: f64) -> Points {
+    pub(crate) fn within(rounded: Mat<f64>, slack: f64) -> Points {
         Points { rounded, enclosures: None, slack }
     }
 
     /// Points that are known to lie in these boxes.
-    pub fn enclosed(dimension: usize, points: Vec<Vec<Ball>>) -> Points {
+    pub(crate) fn enclosed(dimension: usize, points: Vec<Vec<Ball>>) -> Points {
         // Rounding must not take a point of the cube outside it.
         let round = |ball: &Ball| {
             [0.0, 1.0].into_iter().find(|end| ball.contains(end)).unwrap_or(ball.to_f64())
@@ -36,7 +36,7 @@ impl Points {
     }
 
     /// The chosen points.
-    pub fn select(&self, chosen: &[usize]) -> Points {
+    pub(crate) fn select(&self, chosen: &[usize]) -> Points {
         let Points { rounded, enclosures, slack } = self;
         Points {
             rounded: Mat::from_fn(chosen.len(), rounded.ncols(), |i, a| rounded[(chosen[i], a)]),
@@ -63,7 +63,7 @@ impl Points {
     }
 
     /// Encloses each point, with at least `bits` bits.
-    pub fn balls(&self, bits: u32) -> Vec<Vec<Ball>> {
+    pub(crate) fn balls(&self, bits: u32) -> Vec<Vec<Ball>> {
         let slack = Ball::new(self.slack, bits);
         let ball = |&x: &f64| match self.slack {
             0.0 => Ball::new(x, bits),
@@ -74,7 +74,7 @@ impl Points {
     }
 
     /// The same points, with point i at exactly `coordinate(i)` on one axis.
-    pub fn with_axis(&self, axis: usize, coordinate: impl Fn(usize) -> f64) -> Points {
+    pub(crate) fn with_axis(&self, axis: usize, coordinate: impl Fn(usize) -> f64) -> Points {
         let mut moved = self.clone();
         (0..self.count()).for_each(|i| moved.rounded[(i, axis)] = coordinate(i));
         for (i, point) in moved.enclosures.iter_mut().flatten().enumerate() {
@@ -84,7 +84,7 @@ impl Points {
     }
 
     /// The distinct coordinates on one axis, as points of a line, and each point's index among them.
-    pub fn distinct_on(&self, axis: usize) -> (Points, Vec<usize>) {
+    pub(crate) fn distinct_on(&self, axis: usize) -> (Points, Vec<usize>) {
         if let Some(points) = &self.enclosures {
             let line = points.iter().map(|point| vec![point[axis].clone()]).collect();
             return (Points::enclosed(1, line), (0..self.count()).collect());

@@ -169,7 +169,7 @@ impl Matrix {
     }
 
     /// Encloses the entries of one column times 2^`exponent`.
-    pub fn scaled_column(&self, column: usize, exponent: i32) -> Vec<Ball64> {
+    pub(crate) fn scaled_column(&self, column: usize, exponent: i32) -> Vec<Ball64> {
         let scaled = |ball: Ball| Ball64::from_ball(ball.times_power_of_two(exponent));
         match self {
             Matrix::Double(a) => {

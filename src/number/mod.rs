@@ -12,6 +12,7 @@ mod matrix;
 mod normed;
 mod panels;
 mod product;
+#[doc(hidden)]
 pub mod simd;
 mod wide;
 
@@ -19,20 +20,24 @@ pub(crate) use arithmetic::Arithmetic;
 pub use arithmetic::in_mpfr_alone;
 pub use ball::Ball;
 pub use ball64::Ball64;
-pub use decimal::{Rounding, decimal, exact_decimal, leading_power, round_to_digits};
+pub(crate) use decimal::leading_power;
+pub use decimal::{Rounding, decimal, exact_decimal, round_to_digits};
+#[doc(hidden)]
 pub use matrix::{BINARY64, Enclosed, Matrix};
-pub use normed::Normed;
-pub use panels::{Factor, Triangle};
-pub use product::{
-    Shape, UNDERFLOW, add_to_lower, column, column_mut, dot_error, product, row_strips, row_sums,
+pub(crate) use normed::Normed;
+pub(crate) use panels::{Factor, Triangle};
+#[doc(hidden)]
+pub use product::{Shape, UNDERFLOW, dot_error, product};
+pub(crate) use product::{
+    add_scaled, add_to_lower, column, column_mut, row_dots, row_sizes, row_strips, row_sums,
     shaped_product, sum_of_squares,
 };
-pub(crate) use product::{add_scaled, row_dots, row_sizes};
-pub use wide::Wide;
+pub(crate) use wide::Wide;
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// The unit roundoff of binary64: one operation has at most this relative error.
+#[doc(hidden)]
 pub const ROUNDOFF: f64 = f64::EPSILON / 2.0;
 
 /// A set of real numbers that each operation maps to a superset of the exact results.

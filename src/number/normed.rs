@@ -11,7 +11,7 @@ use super::{
 impl Matrix {
     /// Entry (i, j) is the one in row `rows[i].0` and column `columns[j].0`, times both factors. Each
     /// factor other than ±1 costs one rounding.
-    pub fn gathered(&self, rows: &[(usize, f64)], columns: &[(usize, f64)]) -> Matrix {
+    pub(crate) fn gathered(&self, rows: &[(usize, f64)], columns: &[(usize, f64)]) -> Matrix {
         let (height, width, by) = (rows.len(), columns.len(), Arithmetic::current());
         match self {
             Matrix::Double(a) => Matrix::Double(Mat::from_fn(height, width, |i, j| {
@@ -25,7 +25,7 @@ impl Matrix {
 
     /// Entry (i, j) over 2^`exponent(i, j)`, in binary64: within two roundoffs and [`UNDERFLOW`].
     /// For a matrix in binary64 the exponents must be within ±1000.
-    pub fn shifted(&self, exponent: impl Fn(usize, usize) -> i32) -> Mat<f64> {
+    pub(crate) fn shifted(&self, exponent: impl Fn(usize, usize) -> i32) -> Mat<f64> {
         let power = |n: i32| match n {
             ..-1022 => 0.0,
             1024.. => f64::INFINITY,
@@ -42,13 +42,13 @@ impl Matrix {
     }
 
     /// An exponent by which all entries can be [shifted](Matrix::shifted) into binary64's range.
-    pub fn exponent(&self) -> i32 {
+    pub(crate) fn exponent(&self) -> i32 {
         let Matrix::Wide(a) = self else { return 0 };
         (0..a.rows()).flat_map(|i| a.row(i)).filter_map(Float::get_exp).max().unwrap_or(0)
     }
 
     /// Bounds Frobenius's norm.
-    pub fn frobenius(&self) -> Ball {
+    pub(crate) fn frobenius(&self) -> Ball {
         let exponent = self.exponent();
         let square = match self {
             Matrix::Double(a) => sum_of_squares(a.as_ref()),
@@ -58,7 +58,7 @@ impl Matrix {
     }
 
     /// The same numbers, with at least binary64's precision.
-    pub fn from_double(values: Mat<f64>, bits: u32) -> Matrix {
+    pub(crate) fn from_double(values: Mat<f64>, bits: u32) -> Matrix {
         if bits <= BINARY64 {
             return Matrix::Double(values);
         }

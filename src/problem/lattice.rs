@@ -37,18 +37,18 @@ pub struct Lattice {
 
 impl Levels {
     /// The number of levels at each end that lie outside the regular ones.
-    pub fn irregular(&self) -> usize {
+    pub(crate) fn irregular(&self) -> usize {
         self.rim.len().saturating_sub(1)
     }
 
     /// The length of the span in ticks.
-    pub fn span(&self) -> Integer {
+    pub(crate) fn span(&self) -> Integer {
         let inner = self.rim.last().copied().unwrap_or(0);
         (self.count.clone() - 1 - 2 * self.irregular()) * TICKS + 2 * u32::from(inner)
     }
 
     /// The ticks from the start to a level.
-    pub fn position(&self, index: usize) -> Integer {
+    pub(crate) fn position(&self, index: usize) -> Integer {
         let from_end = (self.count.clone() - 1u32 - index).to_usize();
         match (self.rim.get(index), from_end.and_then(|i| self.rim.get(i))) {
             (Some(&ticks), _) => ticks.into(),
@@ -73,7 +73,7 @@ impl Levels {
 
 impl Lattice {
     /// Whether it is symmetric on each axis, its points lie in `domain`, and its spans cover it.
-    pub fn fits(&self, domain: &Domain) -> bool {
+    pub(crate) fn fits(&self, domain: &Domain) -> bool {
         self.axes.len() == domain.dimension()
             && self.axes.iter().zip(domain.axes()).all(|(levels, axis)| {
                 let at = |ticks: Integer| Real::from(levels.tick.clone() * ticks + &levels.start);

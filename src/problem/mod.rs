@@ -28,7 +28,7 @@ mod stream;
 mod suitability;
 mod unit_cube;
 
-pub use chart::Chart;
+pub(crate) use chart::Chart;
 pub use design::Design;
 pub use domain::{Axis, Domain, MAX_DIMENSION};
 pub use error::ProblemError;

@@ -59,7 +59,7 @@ impl Noise {
     }
 
     /// Whether a second sample at the same point tells more than the first.
-    pub fn averages_out(&self) -> bool {
+    pub(crate) fn averages_out(&self) -> bool {
         matches!(self, Self::L2 { .. } | Self::Gaussian(_))
     }
 
@@ -144,13 +144,13 @@ impl Covariance {
     }
 
     /// The largest size of an entry.
-    pub fn largest(&self) -> Rational {
+    pub(crate) fn largest(&self) -> Rational {
         let largest = self.rows.iter().flatten().max_by(|a, b| a.cmp_abs(b));
         largest.cloned().unwrap_or_default().abs()
     }
 
     /// The entries, rounded to nearest with `bits` bits.
-    pub fn at_precision(&self, bits: u32) -> Matrix {
+    pub(crate) fn at_precision(&self, bits: u32) -> Matrix {
         Matrix::from_fn(self.size(), self.size(), bits, |i, j| {
             Float::with_val(bits, &self.rows[i][j])
         })

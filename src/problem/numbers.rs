@@ -54,7 +54,7 @@ impl Numbers {
     }
 
     /// Whether every number is within binary64's range.
-    pub fn is_finite(&self) -> bool {
+    pub(crate) fn is_finite(&self) -> bool {
         self.rounded.iter().all(|number| number.is_finite())
     }
 
@@ -78,13 +78,14 @@ impl Numbers {
     }
 
     /// One column.
-    pub fn select_column(&self, column: usize) -> Numbers {
+    pub(crate) fn select_column(&self, column: usize) -> Numbers {
         let exact =
             self.exact.as_ref().map(|_| (0..self.rows()).map(|i| self.get(i, column)).collect());
         Numbers { rounded: self.rounded.select_columns(&[column]), exact }
     }
 
     /// Each column less `mean`, as a row, with no promise.
+    #[doc(hidden)]
     pub fn centred(&self, mean: &Real, bits: u32) -> Matrix {
         let (rows, columns) = (self.columns(), self.rows());
         if bits <= BINARY64 && mean.is_zero() {

@@ -183,7 +183,7 @@ impl Quantity {
     }
 
     /// Whether it rests on samples, and so depends on their noise.
-    pub fn counts_noise(&self) -> bool {
+    pub(crate) fn counts_noise(&self) -> bool {
         matches!(self, Self::K { .. }) || self.samples().is_some()
     }
 

@@ -12,12 +12,15 @@ pub struct PointStream {
 
 impl PointStream {
     /// The first `count` of these points, of which there are at least as many.
-    pub fn new(count: u64, points: impl Iterator<Item = Vec<Rational>> + 'static) -> PointStream {
+    pub(crate) fn new(
+        count: u64,
+        points: impl Iterator<Item = Vec<Rational>> + 'static,
+    ) -> PointStream {
         PointStream { count, points: Box::new(points) }
     }
 
     /// All combinations of a coordinate from each line, if they can be counted. The last varies fastest.
-    pub fn product(lines: Vec<Vec<Rational>>) -> Option<PointStream> {
+    pub(crate) fn product(lines: Vec<Vec<Rational>>) -> Option<PointStream> {
         let count = lines.iter().try_fold(1u64, |all, line| all.checked_mul(line.len() as u64))?;
         let point = move |mut index: u64| {
             let mut point = Vec::with_capacity(lines.len());
@@ -32,7 +35,7 @@ impl PointStream {
     }
 
     /// Each point so many times, if they can be counted.
-    pub fn repeated(self, times: &Integer) -> Option<PointStream> {
+    pub(crate) fn repeated(self, times: &Integer) -> Option<PointStream> {
         let (count, times) = (self.count.checked_mul(times.to_u64()?)?, times.to_usize()?);
         Some(PointStream::new(count, self.flat_map(move |x| std::iter::repeat_n(x, times))))
     }

@@ -13,18 +13,19 @@ use crate::number::Ball;
 
 impl Problem {
     /// The kernel on the unit cube, for blocks of `bits` bits, unless its size is out of range.
+    #[doc(hidden)]
     pub fn unit_kernel(&self, bits: u32) -> Option<Arc<dyn UnitKernel>> {
         self.kernel().on_unit_cube(&Axis::ends(self.domain().axes()), bits)
     }
 
     /// Encloses each side of the domain over its length.
-    pub fn scaled_sides(&self, length: &Length, bits: u32) -> Vec<Ball> {
+    pub(crate) fn scaled_sides(&self, length: &Length, bits: u32) -> Vec<Ball> {
         length.scales(&self.domain().sides(), bits)
     }
 
     /// Encloses the factor from an error for the unit ball of `kernel` to one for this problem, in the
     /// sup norm or as a root mean square. There is none without a known radius.
-    pub fn error_scale(&self, kernel: &dyn UnitKernel) -> Option<Ball> {
+    pub(crate) fn error_scale(&self, kernel: &dyn UnitKernel) -> Option<Ball> {
         Some(self.radius()?.enclose(64) * kernel.amplitude().with_bits(64).sqrt())
     }
 }
@@ -48,12 +49,13 @@ impl Domain {
 
 impl Design {
     /// The points in the unit cube of `domain`, for blocks of `bits` bits.
+    #[doc(hidden)]
     pub fn in_unit_cube(&self, domain: &Domain, bits: u32) -> Points {
         domain.to_unit_cube(self.points(), bits + GUARD_BITS)
     }
 
     /// Decimals in `domain` near the given points of its unit cube: within about 10^−`digits` of a side.
-    pub fn near(domain: &Domain, points: MatRef<f64>, digits: i32) -> Option<Design> {
+    pub(crate) fn near(domain: &Domain, points: MatRef<f64>, digits: i32) -> Option<Design> {
         let rulers: Vec<Ruler> = domain
             .axes()
             .iter()

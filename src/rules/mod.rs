@@ -27,24 +27,26 @@ pub use closed_form::{ClosedForm, Gaps, Tent};
 pub(crate) use fact::SLACK;
 pub use fact::{Fact, MOST_BITS, Refusal, Side};
 pub(crate) use informative::informative_points;
-use known::{KnownAlternation, KnownError, KnownLobes};
+pub use known::{KnownAlternation, KnownError, KnownLobes};
 pub use mean_square::{Basis, Mesh, NoisyOperator, OperatorDesign, OperatorWidth, SpectralDensity};
 pub(crate) use mean_square::{Operator, Sketch, root_measure};
-use neurons::{Alternation, EmptyCells, GreedyNeurons, Lobes, Oscillation, Rank};
+pub use neurons::{Alternation, EmptyCells, GreedyNeurons, Lobes, Oscillation, Rank};
+pub(crate) use noise::UnitNoise;
 pub use noise::{
     Averaging, FlatFunction, HiddenBumps, HiddenDirections, NoiseFloor, NoisyGrid, NoisySpectrum,
-    RidgeNetwork, Smoothing, TwoPoint, UnitNoise, Whitening,
+    RidgeNetwork, Smoothing, TwoPoint, Whitening,
 };
-use pieces::{ChebyshevPieces, GaussPieces};
-pub use power_function::PowerFunction;
+pub use pieces::{ChebyshevPieces, GaussPieces};
+pub(crate) use power_function::PowerFunction;
 pub use product::{AxisMeasure, NestedPoints, ProductTail, SparseGrid, Star, TensorGrid};
 pub use rate::Rate;
 pub(crate) use relations::Means;
 use relations::norm_factor;
 pub use relations::{Inversion, Order, Shortening, Transfer, Trivial, TwoStages};
 pub use step::Step;
+pub(crate) use sup_norm::NodeMatrix;
 pub use sup_norm::{
     ConditionedTail, DesignCover, DisjointBumps, EigenvalueTail, Gauge, Holes, LatticeCover,
-    LocalCover, Marching, NodeMatrix, Nodes, SpectralTail, SubspaceCover, WorstPoint,
+    LocalCover, Marching, Nodes, SpectralTail, SubspaceCover, WorstPoint,
 };
 pub use value::{Condition, Value};

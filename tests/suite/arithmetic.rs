@@ -129,7 +129,7 @@ fn arithmetic_on_points_is_known_and_tight() {
 
 type Pair = (fn(&Ball) -> Ball, fn(Float) -> Float);
 
-const FUNCTIONS: [Pair; 22] = [
+const FUNCTIONS: [Pair; 18] = [
     (Ball::sqrt, Float::sqrt),
     (Ball::recip, Float::recip),
     (Ball::exp, Float::exp),
@@ -139,14 +139,10 @@ const FUNCTIONS: [Pair; 22] = [
     (Ball::sin, Float::sin),
     (Ball::cos, Float::cos),
     (Ball::tan, Float::tan),
-    (Ball::asin, Float::asin),
-    (Ball::acos, Float::acos),
     (Ball::atan, Float::atan),
     (Ball::sinh, Float::sinh),
     (Ball::cosh, Float::cosh),
     (Ball::tanh, Float::tanh),
-    (Ball::atanh, Float::atanh),
-    (Ball::erf, Float::erf),
     (Ball::erfc, Float::erfc),
     (Ball::gamma, Float::gamma),
     (Ball::ln_gamma, Float::ln_gamma),

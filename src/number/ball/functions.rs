@@ -67,14 +67,8 @@ impl Ball {
         sinh => sinh_ref,
         /// The hyperbolic tangent.
         tanh => tanh_ref,
-        /// The inverse hyperbolic tangent.
-        atanh => atanh_ref,
-        /// The inverse sine.
-        asin => asin_ref,
         /// The inverse tangent.
         atan => atan_ref,
-        /// The error function.
-        erf => erf_ref,
         /// The largest integer that is at most the value.
         floor => floor_ref,
         /// The least integer that is at least the value.
@@ -101,14 +95,6 @@ impl Ball {
             width.next_up();
         }
         Ball::between(lower, up(bits, &start * &width + &start))
-    }
-
-    /// The inverse cosine.
-    pub fn acos(&self) -> Ball {
-        Ball::between(
-            down(self.bits(), self.upper.acos_ref()),
-            up(self.bits(), self.lower.acos_ref()),
-        )
     }
 
     /// 1 − erf, without cancellation.

@@ -81,7 +81,7 @@ impl Ball {
     }
 
     /// Encloses the volume of the unit ball in so many dimensions.
-    pub fn unit_volume(dimension: usize, bits: u32) -> Ball {
+    pub(crate) fn unit_volume(dimension: usize, bits: u32) -> Ball {
         let half = Ball::new(dimension, bits) / 2.0;
         Ball::pi(bits).pow(&half) / (half + 1.0).gamma()
     }

@@ -49,7 +49,7 @@ pub enum Gaps {
 
 impl Gaps {
     /// Decimals that are within a ten millionth of a gap of the best `count` points, if those are known.
-    pub fn best(problem: &Problem, count: u64) -> Option<Gaps> {
+    pub(crate) fn best(problem: &Problem, count: u64) -> Option<Gaps> {
         let (first, gap) =
             family_of(problem)?.0.spacing(row(problem), count.try_into().ok()?, 64)?;
         let (first, gap) = (first.to_f64(), gap.to_f64());

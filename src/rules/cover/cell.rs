@@ -118,7 +118,7 @@ impl From<String> for Partition {
 
 impl Partition {
     /// The cells, with each lower half before its upper one, unless this is no partition.
-    pub fn cells(&self, dimension: usize) -> Option<Vec<Cell>> {
+    pub(crate) fn cells(&self, dimension: usize) -> Option<Vec<Cell>> {
         Some(Tree::new(dimension, self)?.1.into_iter().map(|leaf| leaf.0).collect())
     }
 }

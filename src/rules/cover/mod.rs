@@ -13,12 +13,13 @@ mod fixed_weights;
 mod local;
 mod windows;
 
-pub use cell::{Cell, MOST_AXES, Partition};
-pub use chords::Chords;
+pub use cell::Partition;
+pub(crate) use cell::{Cell, MOST_AXES};
+pub(crate) use chords::Chords;
 pub(super) use covered::Covered;
 pub(super) use differences::{chord_losses, squared_difference};
 pub(super) use fixed_weights::Bends;
-pub use fixed_weights::FixedWeights;
+pub(crate) use fixed_weights::FixedWeights;
 pub(crate) use local::nearest;
 pub(super) use local::{Blocks, MOST_NEIGHBOURS, Stencils, WithinBlocks};
 pub(super) use windows::{Loss, Windows};
@@ -32,7 +33,7 @@ const BATCH: usize = 1 << 14;
 
 /// What a rule says of one cell.
 #[derive(Clone, Copy)]
-pub struct CellBound {
+pub(crate) struct CellBound {
     /// At least the supremum, if that is attained in the cell. Never NaN.
     pub upper: f64,
     /// The axis along which halving would help most.
@@ -40,7 +41,7 @@ pub struct CellBound {
 }
 
 /// A way to bound a non-negative function on cells.
-pub trait CellRule {
+pub(crate) trait CellRule {
     /// Bounds each cell.
     fn bound(&mut self, cells: &[Cell]) -> Vec<CellBound>;
 
@@ -53,7 +54,7 @@ pub trait CellRule {
 
 /// How far to refine a cover. The default does not refine.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Refinement {
+pub(crate) struct Refinement {
     /// Stop once the bound is within this fraction of the largest value seen.
     pub tolerance: f64,
     /// But go on to this bound, while no larger value is seen.
@@ -71,7 +72,7 @@ impl Refinement {
 }
 
 /// A bound on the supremum, and the partition that proves it.
-pub struct Cover {
+pub(crate) struct Cover {
     /// The bound, which may be infinite.
     pub upper: f64,
     /// The cells.
@@ -79,7 +80,7 @@ pub struct Cover {
 }
 
 /// Refines `start`, the worst cells first. Gives `None` if that is not a partition of the cube.
-pub fn cover(
+pub(crate) fn cover(
     rule: &mut dyn CellRule,
     dimension: usize,
     start: &Partition,

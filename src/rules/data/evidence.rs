@@ -214,11 +214,6 @@ impl Evidence {
 }
 
 impl Anchor {
-    /// c, with a column for each target.
-    pub fn weights(&self) -> &Matrix {
-        &self.weights
-    }
-
     /// Encloses ‖c‖₂ and ‖y − Mc − γc‖₂.
     pub(super) fn with_ridge(&self, target: usize, ridge: f64) -> (Ball, Ball) {
         let (count, bits) = (self.weights.rows(), self.weights.bits() + GUARD_BITS);

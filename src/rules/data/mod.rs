@@ -11,8 +11,9 @@ mod quick_band;
 mod slope;
 mod whole_domain;
 
-pub use band::{Bands, PROBABILITY};
-pub use evidence::{Anchor, Evidence};
-pub use quick_band::QuickBands;
-pub use slope::Segments;
-pub use whole_domain::{Neurons, wide_tolerance};
+pub(crate) use band::Bands;
+pub use band::PROBABILITY;
+pub(crate) use evidence::{Anchor, Evidence};
+pub(crate) use quick_band::QuickBands;
+pub(crate) use slope::Segments;
+pub(crate) use whole_domain::{Neurons, wide_tolerance};

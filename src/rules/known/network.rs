@@ -44,7 +44,7 @@ pub struct Ridge {
 
 impl KnownNetwork {
     /// The network on which an upper bound rests, if it is about a known function.
-    pub fn behind(fact: &Fact) -> Option<&KnownNetwork> {
+    pub(crate) fn behind(fact: &Fact) -> Option<&KnownNetwork> {
         match fact.step() {
             Step::KnownError(step) => Some(&step.network),
             _ => fact.premises().iter().find_map(KnownNetwork::behind),

@@ -80,12 +80,12 @@ fn diagonalising_rows(
 
 impl Line {
     /// The first `count` eigenfunctions.
-    pub fn waves(green: &Green, count: usize) -> Line {
+    pub(crate) fn waves(green: &Green, count: usize) -> Line {
         Line::Waves((0..count).into_par_iter().map(|index| green.wave(index as u128)).collect())
     }
 
     /// Modes that suit the sum of the kernels with the given shares. `error` bounds ‖f − If‖ for each.
-    pub fn nodal(
+    pub(crate) fn nodal(
         kernels: Vec<Arc<dyn UnitKernel>>,
         shares: &[f64],
         grid: Grid,
@@ -142,7 +142,7 @@ impl Line {
     }
 
     /// The number of modes. A line of waves has more, none larger than its last.
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         match self {
             Line::Waves(waves) => waves.len(),
             Line::Nodes(line) => line.nodes.count(),
@@ -150,17 +150,17 @@ impl Line {
     }
 
     /// η.
-    pub fn defect(&self) -> Ball {
+    pub(crate) fn defect(&self) -> Ball {
         if let Line::Nodes(line) = self { line.defect.clone() } else { Ball::new(0, 64) }
     }
 
     /// Bounds ‖f − If‖ for ‖f‖ ≤ 1 in the space of one kernel.
-    pub fn error(&self, term: usize) -> Ball {
+    pub(crate) fn error(&self, term: usize) -> Ball {
         if let Line::Nodes(line) = self { line.errors[term].clone() } else { Ball::new(0, 64) }
     }
 
     /// Modes of different classes are uncorrelated, within the error of [`gram`](Line::gram).
-    pub fn class(&self, mode: usize) -> usize {
+    pub(crate) fn class(&self, mode: usize) -> usize {
         match self {
             Line::Waves(_) => mode,
             Line::Nodes(line) => mode % if line.has_parity { 2 } else { 1 },
@@ -168,7 +168,7 @@ impl Line {
     }
 
     /// Roughly the logarithm of each mode's variance.
-    pub fn heights(&self, term: usize) -> Vec<f64> {
+    pub(crate) fn heights(&self, term: usize) -> Vec<f64> {
         let variance = |mode: usize| match self {
             Line::Waves(waves) => waves[mode].eigenvalue.middle(),
             Line::Nodes(line) => line.grams[term].values.get(mode, mode),
@@ -181,7 +181,7 @@ impl Line {
     }
 
     /// The upper ends form a diagonal matrix that is at least the Gram matrix of all modes.
-    pub fn diagonal(&self, term: usize, grading: f64) -> Vec<Ball> {
+    pub(crate) fn diagonal(&self, term: usize, grading: f64) -> Vec<Ball> {
         match self {
             Line::Waves(waves) => waves.iter().map(|wave| wave.eigenvalue.clone()).collect(),
             Line::Nodes(line) => diagonal_bounds(&line.grams[term], grading),
@@ -190,7 +190,7 @@ impl Line {
 
     /// The Gram matrix of the first modes. The error is in the spectral norm, and holds too if the
     /// entries between classes are taken as 0.
-    pub fn gram(&self, term: usize, count: usize, bits: u32) -> Table {
+    pub(crate) fn gram(&self, term: usize, count: usize, bits: u32) -> Table {
         match self {
             Line::Waves(waves) => {
                 let Enclosed { values, error } =
@@ -212,7 +212,7 @@ impl Line {
     }
 
     /// The first modes of K_t for each point t, as a column. The error bounds each column's norm.
-    pub fn cross(&self, term: usize, count: usize, points: &Points, bits: u32) -> Table {
+    pub(crate) fn cross(&self, term: usize, count: usize, points: &Points, bits: u32) -> Table {
         match self {
             Line::Waves(waves) => {
                 let points = points.balls(bits + 11);
@@ -241,7 +241,7 @@ impl Line {
 
     /// For the first kernel, encloses the roots of the eigenvalues of its integral operator, the largest
     /// first. The last ball holds for all further ones. By Weyl each is within ‖f − If‖ of the grid's.
-    pub fn singular_values(&self) -> Option<Vec<Ball>> {
+    pub(crate) fn singular_values(&self) -> Option<Vec<Ball>> {
         let Line::Nodes(line) = self else { return None };
         let mut values = sorted(&nearly_diagonal_eigenvalues(&line.grams[0], &line.defect))?;
         values.push(Ball::new(0, 64));

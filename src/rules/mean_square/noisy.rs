@@ -30,7 +30,7 @@ pub struct NoisyOperator {
 
 impl NoisyOperator {
     /// Encloses δ or σ, for `count` samples.
-    pub fn level(noise: &Noise, count: usize) -> Result<Ball, Refusal> {
+    pub(crate) fn level(noise: &Noise, count: usize) -> Result<Ball, Refusal> {
         let level = noise.level().ok_or(Refusal("noise"))?.enclose(64);
         let factor = match noise {
             Noise::Bounded(_) => Rational::from(count),
@@ -45,7 +45,7 @@ impl NoisyOperator {
     }
 
     /// Gives `choose` the bound as a function of the ridge, and proves it for the one that it returns.
-    pub fn tuned(
+    pub(crate) fn tuned(
         self,
         problem: &Problem,
         choose: impl FnOnce(&dyn Fn(f64) -> Option<Ball>) -> f64,

@@ -34,6 +34,7 @@ pub struct OperatorWidth {
 
 impl OperatorWidth {
     /// The bound on its side, and that on the other if the same work gives it.
+    #[doc(hidden)]
     pub fn bracket(&self, problem: &Problem, budget: &Budget) -> Result<Vec<Fact>, Refusal> {
         let step = |side| OperatorWidth { side, ..self.clone() }.into();
         Ok(facts(problem, self.claims(problem, budget)?, step))

@@ -25,7 +25,7 @@ pub struct Line(pub Vec<Option<f64>>);
 
 impl Line {
     /// The points with these parameters.
-    pub fn points(&self, parameters: &[f64]) -> Points {
+    pub(crate) fn points(&self, parameters: &[f64]) -> Points {
         Points::exact(Mat::from_fn(parameters.len(), self.0.len(), |i, axis| {
             self.0[axis].unwrap_or(parameters[i])
         }))
@@ -38,7 +38,7 @@ impl Line {
     }
 
     /// For each axis, whether the line moves along it.
-    pub fn moving(&self) -> Vec<bool> {
+    pub(crate) fn moving(&self) -> Vec<bool> {
         self.0.iter().map(Option::is_none).collect()
     }
 }

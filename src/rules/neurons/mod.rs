@@ -16,7 +16,7 @@ pub use alternation::{Alternation, Line};
 pub use empty_cells::EmptyCells;
 pub(super) use empty_cells::bump_moments;
 pub use greedy::GreedyNeurons;
-pub use interpolant::Interpolant;
+pub(crate) use interpolant::Interpolant;
 pub use lobes::Lobes;
 pub(super) use lobes::least_flipped;
 pub use oscillation::Oscillation;

@@ -41,7 +41,11 @@ pub struct Rank {
 
 impl Spacing {
     /// Its lower end is at most σ/‖W‖ on one axis, whose Gaussian is `factor`, with c = ½.
-    pub fn bound(self, factor: &Arc<dyn UnitKernel>, budget: &Budget) -> Result<Ball, Refusal> {
+    pub(crate) fn bound(
+        self,
+        factor: &Arc<dyn UnitKernel>,
+        budget: &Budget,
+    ) -> Result<Ball, Refusal> {
         let (reach, gap) = (i32::from(self.count) - 1, f64::from(self.gap) / 2f64.powi(32));
         let differences: Vec<f64> = (-reach..=reach).map(|i| 0.5 + f64::from(i) * gap).collect();
         require_increasing(&differences)?;
@@ -60,7 +64,7 @@ impl Spacing {
 
 impl Rank {
     /// Whether the rule applies to this kernel.
-    pub fn suits(kernel: &Kernel) -> bool {
+    pub(crate) fn suits(kernel: &Kernel) -> bool {
         matches!(kernel.unscaled().1, Kernel::Gaussian { .. })
     }
 }

@@ -15,7 +15,7 @@ use crate::problem::{Noise, PointStream, Problem, Quantity, plain};
 use crate::rules::fact::{Claim, Rule, require};
 use crate::rules::{Fact, Refusal, Side};
 
-/// Bounds e2 from above. The premise is an upper bound on e2 for the [quieter](Averaging::quieter) problem.
+/// Bounds e2 from above. The premise is an upper bound on e2 with the noise of the averages.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Averaging {
     /// m.
@@ -25,7 +25,7 @@ pub struct Averaging {
 
 impl Averaging {
     /// The problem whose samples are the averages.
-    pub fn quieter(&self, problem: &Problem) -> Option<Problem> {
+    pub(crate) fn quieter(&self, problem: &Problem) -> Option<Problem> {
         let root = Real::from(self.repeats.clone()).sqrt().ok()?;
         let level = problem.noise().level()?.checked_div(&root).ok()?;
         let noise = match problem.noise() {

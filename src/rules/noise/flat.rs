@@ -43,7 +43,7 @@ pub struct FlatFunction {
 
 impl FlatFunction {
     /// Bounds the distance of a function of norm 1 from its interpolant on such a grid.
-    pub fn loss(kernel: &dyn UnitKernel, levels: &[u8]) -> Ball64 {
+    pub(crate) fn loss(kernel: &dyn UnitKernel, levels: &[u8]) -> Ball64 {
         let width = |level: u8| {
             Ball::new(1, kernel.amplitude().bits()).times_power_of_two(-i32::from(level))
         };
@@ -53,7 +53,7 @@ impl FlatFunction {
     }
 
     /// h, in the user's units.
-    pub fn hidden(problem: &Problem, quantity: &Quantity) -> Result<Ball, Refusal> {
+    pub(crate) fn hidden(problem: &Problem, quantity: &Quantity) -> Result<Ball, Refusal> {
         match (problem.noise(), quantity) {
             (Noise::Bounded(level), _) => Ok(level.enclose(64)),
             (noise, Quantity::E2(samples)) => {

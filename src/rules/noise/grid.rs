@@ -47,7 +47,7 @@ pub struct NoisyGrid {
 
 impl NoisyGrid {
     /// What an axis with `count` nodes adds to b.
-    pub fn bias(kernel: &dyn UnitKernel, axis: usize, count: &Integer) -> Ball {
+    pub(crate) fn bias(kernel: &dyn UnitKernel, axis: usize, count: &Integer) -> Ball {
         let ball = |value: f64| Ball::new(value, kernel.amplitude().bits());
         let between = match *count == 1 {
             true => kernel.increment(axis, &ball(0.5)),
@@ -57,7 +57,7 @@ impl NoisyGrid {
     }
 
     /// The bound for the unit ball, from b and λ.
-    pub fn error(&self, problem: &Problem, bias: Ball, level: &Ball) -> Option<Ball> {
+    pub(crate) fn error(&self, problem: &Problem, bias: Ball, level: &Ball) -> Option<Ball> {
         let mut square = level.square() / Ball::new(&self.repeats, 64);
         let averaged =
             self.counts.iter().filter(|count| **count > 1 && problem.norm() != Norm::Sup);

@@ -34,7 +34,7 @@ fn is_above(covariance: &Covariance) -> impl Fn(&Ball) -> bool {
 
 impl Whitening {
     /// About the largest ε/δ for which the rule applies.
-    pub fn ratio(covariance: &Covariance) -> Option<f64> {
+    pub(crate) fn ratio(covariance: &Covariance) -> Option<f64> {
         let (is_above, largest) = (is_above(covariance), Ball::new(&covariance.largest(), 64));
         let (mut low, mut high) = (-36.0, 0.0);
         for _ in 0..10 {

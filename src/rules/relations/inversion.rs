@@ -25,7 +25,7 @@ pub struct Inversion {
 
 impl Inversion {
     /// The error whose bound on `side` tells whether `count` is enough for `quantity`.
-    pub fn error_at(quantity: &Quantity, side: Side, count: Integer) -> Option<Quantity> {
+    pub(crate) fn error_at(quantity: &Quantity, side: Side, count: Integer) -> Option<Quantity> {
         let known = Count::Known;
         Some(match quantity {
             Quantity::K { given: Some(given), .. } if count == 0 => {

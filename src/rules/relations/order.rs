@@ -95,6 +95,7 @@ fn reaches(count: &Count, other: &Count) -> bool {
 
 impl Order {
     /// Whether the theorem shows that `small` is at most `large`.
+    #[doc(hidden)]
     pub fn holds(problem: &Problem, small: &Quantity, large: &Quantity) -> bool {
         match (small, large) {
             _ if small == large => true,

@@ -25,6 +25,7 @@ pub struct Trivial {
 
 impl Trivial {
     /// The fact itself.
+    #[doc(hidden)]
     pub fn about(problem: &Problem, quantity: &Quantity, side: Side) -> Fact {
         let step = Trivial { quantity: quantity.clone(), side };
         Fact::new(problem, step.claim(problem), step, Vec::new())

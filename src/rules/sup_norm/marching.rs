@@ -93,7 +93,7 @@ impl Derivatives {
 
 impl Marching {
     /// p, and the interval's length in units of the kernel's length over √(2ν), if the rule applies.
-    pub fn setting(problem: &Problem, bits: u32) -> Option<(u32, Ball)> {
+    pub(crate) fn setting(problem: &Problem, bits: u32) -> Option<(u32, Ball)> {
         let (_, Kernel::Matern { nu, length }) = problem.kernel().unscaled() else { return None };
         let degree = problem
             .kernel()
@@ -104,7 +104,7 @@ impl Marching {
 
     /// Enclosures of lower bounds on Pⱼ² for the unscaled kernel, each with the index of its gap in the
     /// list. More repeats than are worked out add no other value.
-    pub fn squares(&self, problem: &Problem) -> Result<Vec<(usize, Ball)>, Refusal> {
+    pub(crate) fn squares(&self, problem: &Problem) -> Result<Vec<(usize, Ball)>, Refusal> {
         let count = self.gaps.len();
         require((2..=MOST_GAPS).contains(&count), "a number of gaps within the limit")?;
         require(self.gaps.iter().all(|gap| (1e-3..=1e3).contains(gap)), "gaps of like sizes")?;
