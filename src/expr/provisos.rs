@@ -51,7 +51,7 @@ impl Expr {
     }
 
     /// The restrictions of every operation in the tree, the inner ones first.
-    pub(super) fn all_restrictions(&self) -> Vec<Expr> {
+    pub(crate) fn all_restrictions(&self) -> Vec<Expr> {
         let mut all: Vec<Expr> = self.node().children().flat_map(Expr::all_restrictions).collect();
         if !matches!(self.node(), Node::Product(_)) {
             all.extend(self.restrictions());
@@ -60,7 +60,7 @@ impl Expr {
     }
 
     /// Those of `candidates` that may be undefined where this formula and the earlier ones are defined.
-    pub(super) fn not_implied(&self, candidates: impl IntoIterator<Item = Expr>) -> Vec<Expr> {
+    pub(crate) fn not_implied(&self, candidates: impl IntoIterator<Item = Expr>) -> Vec<Expr> {
         let mut implied: HashSet<Expr> = self.all_restrictions().into_iter().collect();
         let is_new = |candidate: &Expr| {
             let known = implied.len();

@@ -53,6 +53,7 @@ impl<'s> Scope<'s> {
         {
             pair = Parts::of(pair).required();
         }
+        let earlier = self.restrictions.len();
         let value = match pair.as_rule() {
             Rule::number | Rule::superscript => Value::Formula(self.number(pair.as_str())?),
             Rule::text => Value::Text(unquoted(pair.as_str()).into()),
@@ -65,7 +66,39 @@ impl<'s> Scope<'s> {
             Rule::power => Value::Formula(self.powers(pair)?),
             _ => self.chain(pair)?,
         };
-        Ok(value.at(at))
+        Ok(match value {
+            Value::Formula(formula) if !self.quantities.is_empty() => {
+                Value::Formula(self.keep_domain(formula, earlier, at)?)
+            }
+            value => value,
+        }
+        .at(at))
+    }
+
+    /// A query's value is not known yet, so `sqrt(q - 5)^2` need not be defined, although `q - 5` is. For
+    /// each part g that has cancelled since the `earlier` restrictions, this adds min(0, |g|), which is 0
+    /// wherever it is defined.
+    fn keep_domain(&mut self, formula: Expr, earlier: usize, at: &'s str) -> Checked<'s, Expr> {
+        let is_numeric_query = |name: &&str| {
+            self.quantities.iter().any(|(known, quantity)| known == name && !quantity.is_symbolic())
+        };
+        // No query is negative.
+        let is_at_risk = |part: &Expr| {
+            part.pow(2).as_variable().is_none() && part.variables().iter().all(is_numeric_query)
+        };
+        let parts = self.restrictions.split_off(earlier);
+        let lost = formula.not_implied(parts.iter().filter(|part| is_at_risk(part)).cloned());
+        self.spend(parts.iter().chain([&formula]).map(Expr::size).sum(), at)?;
+        // Those of the formula itself are new if it came from a name.
+        let all: HashSet<&Expr> = parts.iter().collect();
+        let own: Vec<Expr> =
+            formula.all_restrictions().into_iter().filter(|own| !all.contains(own)).collect();
+        self.restrictions.extend(parts.into_iter().chain(own));
+        if lost.is_empty() {
+            return Ok(formula);
+        }
+        let guards = lost.iter().map(|part| part.abs().min(0));
+        self.combine([formula].into_iter().chain(guards).collect(), Expr::sum, at)
     }
 
     fn number(&mut self, text: &'s str) -> Checked<'s, Expr> {
@@ -236,9 +269,7 @@ impl<'s> Scope<'s> {
             return Err(Fault::new(at, format!("this gives {formula}, which is undefined")));
         }
         self.spend(size + size * size / 128, at)?;
-        if let Some(restrictions) = &mut self.restrictions {
-            restrictions.extend(formula.restrictions());
-        }
+        self.restrictions.extend(formula.restrictions());
         if !formula.is_constant() || formula.as_rational().is_some() {
             return Ok(formula);
         }

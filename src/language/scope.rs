@@ -29,8 +29,8 @@ pub(super) struct Scope<'s> {
     waiting: usize,
     /// The parameters of the function or the cost that is being read.
     locals: Vec<(String, Expr)>,
-    /// What the operations so far need to be defined, while a function is being read.
-    pub restrictions: Option<Vec<Expr>>,
+    /// What the operations so far need to be defined. A definition keeps its own.
+    pub restrictions: Vec<Expr>,
     /// Whether an unknown name is a variable, and not a fault.
     pub is_open: bool,
     /// The quantities that variables stand for.
@@ -56,7 +56,7 @@ impl<'s> Scope<'s> {
             definitions: BTreeMap::new(),
             waiting: 0,
             locals: Vec::new(),
-            restrictions: None,
+            restrictions: Vec::new(),
             is_open: false,
             quantities: Vec::new(),
             domain: None,
@@ -131,7 +131,7 @@ impl<'s> Scope<'s> {
             return Err(Fault::new(name, message).help("define each name before it is used"));
         }
         self.waiting += 1;
-        let outer = self.restrictions.take();
+        let outer = std::mem::take(&mut self.restrictions);
         let value = self.evaluate_definition(rule, code)?;
         self.restrictions = outer;
         self.waiting -= 1;
@@ -156,10 +156,10 @@ impl<'s> Scope<'s> {
         let stand_ins: Vec<String> = parameters.iter().map(|name| format!("{name}'")).collect();
         let locals = parameters.iter().zip(&stand_ins);
         let locals = locals.map(|(name, stand_in)| (name.to_string(), Expr::variable(stand_in)));
-        self.restrictions = Some(Vec::new());
+
         let body = self.with_locals(locals.collect(), |scope| scope.value(parts.required()))?;
         let body = body.plain_formula()?;
-        let mut restrictions = self.restrictions.take().unwrap_or_default();
+        let mut restrictions = std::mem::take(&mut self.restrictions);
         restrictions
             .retain(|own| own.variables().iter().any(|name| stand_ins.iter().any(|s| s == name)));
         self.spend(restrictions.iter().map(Expr::size).sum(), code)?;

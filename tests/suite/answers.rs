@@ -332,3 +332,14 @@ fn a_query_beyond_every_rule_says_so() {
         assert!(bracket(answer).note.is_some(), "{answer:?}");
     }
 }
+
+#[test]
+fn what_cancels_in_a_formula_of_queries_must_still_be_defined() {
+    let head = "kernel brownian; function f(x) = sqrt(x)^2; let root = sqrt(e2(6) - 5)";
+    for formula in ["sqrt(e2(6) - 5)^2", "root^2", "f(e2(6) - 5)", "1 + 0*log(e2(6) - 0.2)"] {
+        let ends = ends(&format!("{head}; {formula}"))[0];
+        assert_eq!(ends, [f64::NEG_INFINITY, f64::INFINITY], "{formula}");
+    }
+    let defined = printed(&format!("{head}; sqrt(e2(6))^2; f(5 - e2(6)); 1/(1/e2(6))"));
+    assert_eq!(defined, ["0.2", "4.8", "0.2"]);
+}
