@@ -10,7 +10,7 @@ use crate::approx::Leading;
 use crate::number::BINARY64;
 use crate::problem::{Design, Noise, Problem, Quantity};
 use crate::rules::cover::MOST_AXES;
-use crate::rules::{ConditionedTail, Fact, Smoothing, WorstPoint, informative_points};
+use crate::rules::{ConditionedTail, Fact, MOST_BITS, Smoothing, WorstPoint, informative_points};
 
 /// The most given points at the default effort.
 const MOST_POINTS: f64 = 4000.0;
@@ -41,11 +41,14 @@ pub fn bound_worst_point(problem: &Problem, design: &Design, budget: &Budget) ->
         let others = (0..peaks.nrows().min(4)).map(|peak| prove(working, peak));
         return others.chain([prove(best, 0)]).max_by(|a, b| size(a).total_cmp(&size(b)))?;
     }
-    // The Gram matrix may need more bits than the error does.
+    // The Gram matrix may need more bits than the error does, as far as the points' digits let them
+    // crowd together. Past that it is taken to be singular, which no precision mends.
+    let finest = points.points().flatten().map(|x| x.denom().significant_bits()).max();
+    let most_bits = 2 * working.bits + 128 + finest.unwrap_or(0).saturating_mul(8).min(MOST_BITS);
     loop {
         let fact = prove(working, 0);
         let is_positive = |fact: &Fact| fact.value().number().is_some_and(|x| x.is_positive());
-        match working.finer() {
+        match working.finer().filter(|finer| finer.bits <= most_bits) {
             Some(finer) if !fact.as_ref().is_some_and(is_positive) => working = finer,
             _ => return fact,
         }

@@ -55,6 +55,24 @@ fn points_that_nearly_coincide_or_say_nothing_are_resolved() {
 }
 
 #[test]
+fn points_a_period_apart_count_once() {
+    let column = |points: &[f64]| DMatrix::from_column_slice(points.len(), 1, points);
+    let (once, twice) = (column(&[0.0, 0.25, 0.375]), column(&[0.0, 0.25, 0.375, 1.0]));
+    for norm in ["sup", "L2"] {
+        let problem = spec(&format!("kernel 3 * korobov(alpha = 2); norm {norm}")).0;
+        let ([least, most], [lower, upper]) =
+            (error_of(&problem, &once), error_of(&problem, &twice));
+        assert!(lower <= most && least <= upper && upper < 1.05 * lower, "{norm}: {lower} {upper}");
+    }
+    // With a part that has no period, the fourth point tells something.
+    let problem = spec("kernel korobov(alpha = 2) + 50 * brownian").0;
+    assert!(error_of(&problem, &twice)[1] < error_of(&problem, &once)[0]);
+    // Here the Gram matrix is singular for a reason that no rule knows, and the search must give up.
+    let [lower, upper] = error_of(&spec("kernel korobov(alpha = 0.9) + bridge").0, &twice);
+    assert!(0.0 < lower && lower <= upper);
+}
+
+#[test]
 fn the_gaps_of_a_markov_kernel_agree_with_the_general_rules() {
     let kernels = ["brownian", "bridge", "exponential(length = 0.3)", "3 * ou"];
     for (seed, kernel) in (0..).zip(kernels) {
