@@ -14,7 +14,7 @@ use crate::rules::{Fact, Gaps, Side, Step, Trivial, Value};
 use crate::search::scatter_from;
 
 /// The most points of a design.
-pub const MOST_DESIGN_POINTS: u64 = 1_000_000_000;
+pub(super) const MOST_DESIGN_POINTS: u64 = 1_000_000_000;
 /// The points that are made at a time to fill a design up.
 const BATCH: u64 = 4096;
 /// The most points that are added where rounding the best ones to decimals misses the error.

@@ -32,7 +32,8 @@ mod replay;
 mod result;
 mod sources;
 
-pub use design::{DesignGoal, Designed, MOST_DESIGN_POINTS};
+use design::MOST_DESIGN_POINTS;
+pub use design::{DesignGoal, Designed};
 pub use engine::Engine;
 pub use interval::{End, Interval};
 pub use result::{

@@ -7,7 +7,7 @@ use rug::Integer;
 use super::{End, Interval};
 use crate::problem::{Design, ProblemError, Quantity};
 use crate::rules::known::KnownNetwork;
-use crate::rules::{Condition, Fact};
+use crate::rules::{Condition, Fact, counted};
 
 /// Why a query has no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,7 +30,10 @@ pub enum AnswerError {
     #[error("the design has {0} points, and the limit is {limit}", limit = super::MOST_DESIGN_POINTS)]
     DesignTooLarge(Integer),
     /// There are more samples than the covariance describes.
-    #[error("the covariance has {rows} rows, but a row is needed for each of {samples} samples")]
+    #[error(
+        "the covariance has {}, but a row is needed for each of {samples} samples",
+        counted(rows, "row")
+    )]
     #[allow(missing_docs, reason = "the message explains the fields")]
     Covariance { rows: usize, samples: Integer },
 }

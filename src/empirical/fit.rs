@@ -42,7 +42,7 @@ impl Estimate {
 
 /// How well one family predicts pairs that it was not fitted to.
 #[derive(Clone, Debug)]
-pub struct Score {
+pub(crate) struct Score {
     /// The family.
     pub family: Family,
     /// The typical factor between predicted and measured error: the exponential of the root mean
@@ -118,12 +118,12 @@ impl Fit {
     }
 
     /// The least mean error that was measured at any pair.
-    pub fn least_error(&self) -> f64 {
+    pub(crate) fn least_error(&self) -> f64 {
         least_error(&self.pairs)
     }
 
     /// Every family that was tried, simplest first.
-    pub fn scores(&self) -> &[Score] {
+    pub(crate) fn scores(&self) -> &[Score] {
         &self.scores
     }
 

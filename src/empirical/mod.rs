@@ -28,11 +28,12 @@ mod sweep;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-pub use fit::{CONFIDENCE, Estimate, Fit, Score};
+pub use fit::{CONFIDENCE, Estimate, Fit};
 pub use loss::Loss;
 pub use model::{ErrorModel, Family, Orders};
 pub use perceptron::{Dataset, Perceptron, Training, weight_count};
-pub use plan::{MAX_COUNT, Plan, Split};
+pub(crate) use plan::MAX_COUNT;
+pub use plan::{Plan, Split};
 pub use runs::{Observation, Pair};
 pub use sweep::{Grid, Run, Shard, Task, Trial};
 

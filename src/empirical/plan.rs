@@ -8,7 +8,7 @@ use super::model::ErrorModel;
 use super::runs::Pair;
 
 /// The largest count that is considered. Whole numbers up to it are exact in binary64.
-pub const MAX_COUNT: f64 = 1e15;
+pub(crate) const MAX_COUNT: f64 = 1e15;
 /// Rounding up the samples makes the cost ragged, so this many units either side are all tried.
 const RAGGED_UNITS: i32 = 300;
 
@@ -65,7 +65,7 @@ struct Choice {
 
 impl Fit {
     /// The pair of least `cost(samples, hidden)` that reaches `error`, or `None` if no pair up to
-    /// [`MAX_COUNT`] does. The cost need not rise with either count.
+    /// 10¹⁵ does. The cost need not rise with either count.
     pub fn plan(
         &self,
         error: f64,
@@ -160,7 +160,7 @@ impl Fit {
     }
 
     /// The least and the greatest measured value of one count.
-    pub fn range(&self, count: fn(&Pair) -> f64) -> (f64, f64) {
+    pub(crate) fn range(&self, count: fn(&Pair) -> f64) -> (f64, f64) {
         self.pairs()
             .iter()
             .map(count)

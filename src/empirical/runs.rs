@@ -6,6 +6,7 @@ use nalgebra::DVector;
 
 use super::Error;
 use super::sweep::Run;
+use crate::rules::counted;
 
 const MAX_PAIRS: usize = 10_000;
 /// Networks overfit if a smaller one has this many times less error on as many samples, and the gap
@@ -80,8 +81,10 @@ pub(super) fn pairs(observations: &[Observation]) -> Result<Vec<Pair>, Error> {
     }
     if let Some(Pair { samples, hidden, .. }) = pairs.iter().find(|pair| pair.error == 0.0) {
         return Err(Error(format!(
-            "the error is exactly 0 with {samples} samples and {hidden} hidden units, and a model of \
-             positive errors cannot fit that; is the target constant?"
+            "the error is exactly 0 with {} and {}, and a model of \
+             positive errors cannot fit that; is the target constant?",
+            counted(samples, "sample"),
+            counted(hidden, "hidden unit")
         )));
     }
     check_variety(&pairs)?;

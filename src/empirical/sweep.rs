@@ -18,6 +18,8 @@ const TEST_SHARE: usize = 5;
 const MAX_SAMPLES: usize = 10_000_000;
 const MAX_WEIGHTS: u64 = 1_000_000;
 const MAX_TRIALS: usize = 1_000_000;
+/// The largest input whose differences are safe from overflow.
+const MAX_INPUT: f64 = 1e300;
 /// The largest target whose squared errors are safe from overflow.
 const MAX_TARGET: f64 = 1e100;
 
@@ -50,11 +52,11 @@ impl Task {
         if rows != data.targets.nrows() || data.inputs.is_empty() || data.targets.is_empty() {
             return Err(Error("each sample needs at least one input and one target".into()));
         }
-        if !data.inputs.iter().all(|x| x.is_finite())
+        if !data.inputs.iter().all(|x| x.abs() <= MAX_INPUT)
             || !data.targets.iter().all(|y| y.abs() <= MAX_TARGET)
         {
             return Err(Error(format!(
-                "inputs must be finite, and targets within the limit of ±{MAX_TARGET:e}"
+                "inputs must be within the limit of ±{MAX_INPUT:e}, and targets within that of ±{MAX_TARGET:e}"
             )));
         }
         let count = test_samples.unwrap_or((rows / TEST_SHARE).clamp(1, TEST_SAMPLES));
@@ -70,7 +72,7 @@ impl Task {
     }
 
     /// The seed that settles every random choice.
-    pub fn seed(&self) -> u64 {
+    pub(crate) fn seed(&self) -> u64 {
         self.seed
     }
 
@@ -80,7 +82,7 @@ impl Task {
     }
 
     /// The rows that training samples are drawn from, unless they are generated.
-    pub fn pool(&self) -> Option<&Dataset> {
+    pub(crate) fn pool(&self) -> Option<&Dataset> {
         self.pool.as_ref()
     }
 

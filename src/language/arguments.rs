@@ -12,6 +12,7 @@ use super::value::{Located, Value};
 use super::words::{folded, unknown};
 use crate::expr::Expr;
 use crate::problem::Plan;
+use crate::rules::counted;
 
 pub(super) struct Arguments<'s> {
     /// The whole call.
@@ -112,9 +113,8 @@ impl<'s> Arguments<'s> {
     /// The plain arguments as formulas, if their number is in `count`.
     pub fn formulas(&self, count: RangeInclusive<usize>) -> Checked<'s, Vec<Expr>> {
         if !count.contains(&self.plain.len()) {
-            let (needed, found) = (count.start(), self.plain.len());
-            let plural = if *needed == 1 { "" } else { "s" };
-            let message = format!("this function takes {needed} argument{plural}, not {found}");
+            let (needed, found) = (counted(count.start(), "argument"), self.plain.len());
+            let message = format!("this function takes {needed}, not {found}");
             return Err(Fault::new(self.at, message));
         }
         self.plain.iter().map(Located::formula).collect()

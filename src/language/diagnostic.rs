@@ -9,6 +9,8 @@ use miette::{
     MietteSpanContents, SourceCode, SourceSpan, SpanContents,
 };
 
+use crate::table::clipped_to;
+
 /// The most characters that are shown on either side of a place, and of the place itself.
 const SHOWN_CHARACTERS: usize = 60;
 /// The most characters of a message.
@@ -76,24 +78,17 @@ impl Source {
         let after = self.text[range.end..].split('\n').next().unwrap_or_default();
         let column = before.chars().count();
         let reversed = |text: &str| text.chars().rev().collect::<String>();
-        let before = reversed(&clipped(&reversed(before), SHOWN_CHARACTERS));
-        let marked = clipped(fault.at, SHOWN_CHARACTERS);
+        let before = reversed(&clipped_to(&reversed(before), SHOWN_CHARACTERS));
+        let marked = clipped_to(fault.at, SHOWN_CHARACTERS);
         let snippet = Snippet {
             file: self.name.clone(),
             line: self.line_number(fault.at) - 1,
             column,
             marked: before.len()..before.len() + marked.len().max(1),
-            text: format!("{before}{marked}{} ", clipped(after, SHOWN_CHARACTERS)),
+            text: format!("{before}{marked}{} ", clipped_to(after, SHOWN_CHARACTERS)),
         };
         SpecError::new(&fault.message, fault.help.as_deref(), Some(snippet))
     }
-}
-
-/// At most `length` characters of `text`, with none that would steer a terminal.
-fn clipped(text: &str, length: usize) -> String {
-    let printable = |c: char| if c.is_control() { ' ' } else { c };
-    let ellipsis = text.chars().nth(length).map(|_| '…');
-    text.chars().take(length).map(printable).chain(ellipsis).collect()
 }
 
 /// The part of one line that is shown. Lines and columns count from 0.
@@ -133,7 +128,7 @@ struct Report {
 
 impl SpecError {
     fn new(message: &str, help: Option<&str>, snippet: Option<Snippet>) -> Self {
-        let clip = |text| clipped(text, MESSAGE_CHARACTERS);
+        let clip = |text| clipped_to(text, MESSAGE_CHARACTERS);
         Self(Box::new(Report { message: clip(message), help: help.map(clip), snippet }))
     }
 

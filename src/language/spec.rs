@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, Read};
+
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -17,6 +16,7 @@ use super::settings::{DOMAIN_EXAMPLE, KERNEL_EXAMPLE, norm};
 use super::syntax::{Rule, code_of, head, parse};
 use super::words::{KEYWORDS, folded};
 use crate::problem::{Problem, ProblemError, Query};
+use crate::table::{self, Input};
 
 /// A spec, as it was understood.
 #[derive(Clone, Debug)]
@@ -58,28 +58,25 @@ impl Spec {
     }
 
     fn open_file(path: &Path, asks: bool) -> Result<Self, SpecError> {
-        let (name, stream): (_, io::Result<Box<dyn Read>>) = match path.to_str() {
-            Some("-") => ("standard input".into(), Ok(Box::new(io::stdin()))),
-            _ => (path.display().to_string(), File::open(path).map(|file| Box::new(file) as _)),
-        };
-        let mut bytes = Vec::new();
-        stream
-            .and_then(|stream| stream.take(limits::SPEC_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|cause| SpecError::whole(&format!("cannot read {name}: {cause}"), None))?;
-        check_size(&name, bytes.len())?;
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        Self::read(Source::new(&name, &text, path.parent().unwrap_or(path).into()), asks, None)
+        let unreadable = |error: table::Error| SpecError::whole(&error.to_string(), None);
+        let mut input = Input::open(path).map_err(unreadable)?;
+        let text = input.text(limits::SPEC_BYTES).map_err(unreadable)?;
+        Self::read(
+            Source::new(&input.name, &text, path.parent().unwrap_or(path).into()),
+            asks,
+            None,
+        )
     }
 
     /// Reads a spec's text. The files that it names are looked for in the working folder.
     pub fn parse(text: &str) -> Result<Self, SpecError> {
-        check_size("the spec", text.len())?;
+        check_size(text)?;
         Self::read(Source::new("spec", text, PathBuf::new()), true, None)
     }
 
     /// Reads a spec's text that comes with the files that it names. No file is opened.
     pub fn parse_with(text: &str, files: Files) -> Result<Self, SpecError> {
-        check_size("the spec", text.len())?;
+        check_size(text)?;
         Self::read(Source::new("spec", text, PathBuf::new()), true, Some(files))
     }
 
@@ -88,13 +85,13 @@ impl Spec {
         self.questions.iter().map(|question| question.query.clone()).collect()
     }
 
-    /// The text. With the [files](Spec::files) it is all that [`Spec::parse_with`] needs.
+    /// The text. With the files that it names, it is all that [`Spec::parse_with`] needs.
     pub fn text(&self) -> &str {
         &self.source.text
     }
 
     /// What the files that it names hold.
-    pub fn files(&self) -> &Files {
+    pub(crate) fn files(&self) -> &Files {
         &self.files
     }
 
@@ -137,12 +134,12 @@ impl Spec {
     }
 }
 
-fn check_size(name: &str, bytes: usize) -> Result<(), SpecError> {
-    if bytes <= limits::SPEC_BYTES {
+fn check_size(text: &str) -> Result<(), SpecError> {
+    if text.len() <= limits::SPEC_BYTES {
         return Ok(());
     }
-    let message = format!("{name} is larger than the limit of {} MiB", limits::SPEC_BYTES >> 20);
-    Err(SpecError::whole(&message, None))
+    let error = table::Error::TooLarge { file: "the spec".into(), most_bytes: limits::SPEC_BYTES };
+    Err(SpecError::whole(&error.to_string(), None))
 }
 
 /// A line that asks something: all of it, and the part after `assert` if it is an assertion.

@@ -72,7 +72,7 @@ fn is_far([least, largest]: &Extremes) -> bool {
 }
 
 /// Collects [`Data`], a row at a time.
-pub struct DataBuilder {
+pub(crate) struct DataBuilder {
     inputs: usize,
     width: usize,
     rows: usize,

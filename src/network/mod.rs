@@ -29,10 +29,13 @@ mod select;
 mod solver;
 
 pub use claim::{ErrorClaim, Unproved};
-pub use data::{Data, DataBuilder};
+pub use data::Data;
+pub(crate) use data::DataBuilder;
 pub use error::FitError;
 pub use fit::{Findings, Fit, Method, Size};
 pub use model::{Estimates, Model, Prediction, Support};
 pub use neurons::Network;
 pub use select::{Validation, choose_problem, suggest_radius};
-pub use solver::{MOST_DENSE_ROWS, Solver};
+pub(crate) use solver::MOST_BITS;
+use solver::MOST_DENSE_ROWS;
+pub use solver::Solver;

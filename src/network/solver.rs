@@ -15,10 +15,10 @@ use crate::rules::data::wide_tolerance;
 use crate::search::wide_cost;
 
 /// The most samples in one dense solve.
-pub const MOST_DENSE_ROWS: usize = 10_000;
+pub(super) const MOST_DENSE_ROWS: usize = 10_000;
 
 /// The most bits of a solve.
-const MOST_BITS: u32 = 4096;
+pub(crate) const MOST_BITS: u32 = 4096;
 
 /// About the nanoseconds that one factorisation over rug may take.
 const MOST_WORK: f64 = 4e9;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::pictures::markup::elements;
+use super::markup::elements;
 use super::results::{Results, Row};
 use super::tabular::{Cell, Tabular};
 use crate::answer::Answer;

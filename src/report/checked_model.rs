@@ -3,16 +3,15 @@
 use serde_json::{Value, json};
 
 use super::ModelFile;
+use super::Report;
 use super::fit::rounded;
 use super::tabular::{Cell, Tabular};
 use crate::answer::Engine;
 use crate::approx::Budget;
+use crate::language::Spec;
 use crate::network::Unproved;
 use crate::number::Rounding;
 use crate::problem::Problem;
-
-/// The significant digits of a bound.
-const DIGITS: u32 = 4;
 
 /// Each target of a model file, with the bound on its error that was proved again.
 pub struct CheckedModel<'a> {
@@ -34,13 +33,30 @@ impl CheckedModel<'_> {
     /// Each target's name, problem and bound.
     fn targets(&self) -> impl Iterator<Item = (&String, &Problem, String)> {
         self.file.models.iter().zip(&self.errors).flat_map(|((names, model), errors)| {
-            let bounds = errors.iter().map(|&error| rounded(error, DIGITS, Rounding::Up));
+            let bounds =
+                errors.iter().map(|&error| rounded(error, Spec::DEFAULT_DIGITS, Rounding::Up));
             names.iter().zip(bounds).map(|(name, bound)| (name, model.network().problem(), bound))
         })
     }
 
+    fn table(&self) -> Tabular {
+        let mut table = Tabular::new(["target", "error_bound", "problem", "assumptions"]);
+        for (name, problem, bound) in self.targets() {
+            let assumptions = Engine::new(problem).assumptions().join("; ").into();
+            table.push([
+                name.as_str().into(),
+                Cell::Number(bound),
+                problem.to_string().into(),
+                assumptions,
+            ]);
+        }
+        table
+    }
+}
+
+impl Report for CheckedModel<'_> {
     /// A few lines for each target.
-    pub fn text(&self) -> String {
+    fn text(&self) -> String {
         let lines = |(name, problem, bound): (&String, &Problem, String)| {
             let assumptions = Engine::new(problem).assumptions().into_iter();
             let caveats: String = assumptions.map(|a| format!("assuming that {a}\n")).collect();
@@ -52,7 +68,7 @@ impl CheckedModel<'_> {
     }
 
     /// An object for each target.
-    pub fn json(&self) -> Value {
+    fn json(&self) -> Value {
         let entry = |(name, problem, bound): (&String, &Problem, String)| {
             let assumptions = Engine::new(problem).assumptions();
             json!({"target": name, "spec": problem.to_spec(), "assumptions": assumptions, "error_bound": bound})
@@ -60,21 +76,13 @@ impl CheckedModel<'_> {
         json!({"format": 1, "targets": self.targets().map(entry).collect::<Vec<_>>()})
     }
 
-    fn table(&self) -> Tabular {
-        let mut table = Tabular::new(["target", "error_bound", "problem"]);
-        for (name, problem, bound) in self.targets() {
-            table.push([name.as_str().into(), Cell::Number(bound), problem.to_string().into()]);
-        }
-        table
-    }
-
     /// A row for each target.
-    pub fn csv(&self) -> String {
+    fn csv(&self) -> String {
         self.table().csv()
     }
 
     /// The same as a `tabular`.
-    pub fn latex(&self) -> String {
+    fn latex(&self) -> String {
         self.table().latex()
     }
 }

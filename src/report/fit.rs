@@ -3,9 +3,11 @@
 use rug::Rational;
 use serde_json::{Map, Value, json};
 
+use super::Report;
 use super::estimates::short;
-use super::pictures::markup::elements;
+use super::markup::elements;
 use super::tabular::Tabular;
+use crate::answer::Engine;
 use crate::network::{Findings, Fit, Method, Validation};
 use crate::number::{BINARY64, Rounding, decimal};
 use crate::problem::{Noise, Problem};
@@ -35,6 +37,8 @@ pub struct FitReport<'a> {
     pub fits: &'a [NamedFit],
     /// The significant digits of bounds.
     pub digits: u32,
+    /// False if a time limit or an interruption cut the work short.
+    pub is_complete: bool,
 }
 
 pub(super) fn rounded(bound: f64, digits: u32, rounding: Rounding) -> String {
@@ -75,8 +79,7 @@ impl NamedFit {
     }
 
     pub(super) fn assumptions(&self) -> Vec<String> {
-        let formulas = self.problem().kernel().formulas();
-        formulas.iter().map(|g| format!("formula({}) is positive definite", g.name())).collect()
+        Engine::new(self.problem()).assumptions()
     }
 }
 
@@ -97,31 +100,6 @@ impl FitReport<'_> {
 
     fn upper(&self, bound: f64) -> String {
         rounded(bound, self.digits, Rounding::Up)
-    }
-
-    /// For people.
-    pub fn text(&self) -> String {
-        let mut text = format!("inputs: {}\n", self.inputs.join(", "));
-        for (name, findings, named) in self.targets() {
-            let (fit, problem) = (&named.fit, named.problem());
-            text += &format!(
-                "\ntarget: {name}\n{}\n{}",
-                problem.to_spec(),
-                self.lines(findings, fit, named.validation(name)).text()
-            );
-            if let (Noise::Gaussian(_), Some(_)) = (problem.noise(), findings.error_bound) {
-                text += &format!(
-                    "The error is a root mean square over the noise. Each band holds with probability {PROBABILITY}.\n"
-                );
-            }
-            text.extend(
-                named
-                    .assumptions()
-                    .iter()
-                    .map(|assumption| format!("This assumes that {assumption}.\n")),
-            );
-        }
-        text
     }
 
     fn lines(&self, findings: &Findings, fit: &Fit, validation: Validation) -> Tabular {
@@ -190,8 +168,102 @@ impl FitReport<'_> {
         lines
     }
 
+    fn table(&self) -> Tabular {
+        let mut table = Tabular::new([
+            "target",
+            "neurons",
+            "least_radius",
+            "error_bound",
+            "largest_residual",
+            "suggested_radius",
+            "cross_validated_rmse",
+            "assumptions",
+        ]);
+        for (name, findings, named) in self.targets() {
+            table.push([
+                name.clone(),
+                named.fit.model.network().neurons().to_string(),
+                self.lower(findings.least_radius),
+                findings.error_bound.map_or(String::new(), |error| self.upper(error)),
+                short(findings.largest_residual),
+                named.validation(name).radius.map_or(String::new(), short),
+                named.validation(name).rmse.map_or(String::new(), short),
+                named.assumptions().join("; "),
+            ]);
+        }
+        table
+    }
+
+    /// The table as HTML, with the warnings and the text.
+    pub(super) fn html(&self) -> String {
+        let warnings = self.warnings().into_iter().map(|warning| format!("warning: {warning}"));
+        let notes = elements("p", self.refutations().into_iter().chain(warnings));
+        notes + &self.table().html() + &elements("pre", [self.text()])
+    }
+
+    /// What the user should know, although nothing failed.
+    pub fn warnings(&self) -> Vec<String> {
+        let near = |(name, findings, named): (&String, &Findings, &NamedFit)| {
+            let radius = named.problem().radius().filter(|_| findings.least_noise.is_none())?;
+            (radius.to_f64() < NEAR_LEAST * findings.least_radius).then(|| {
+                format!(
+                    "the radius {radius} is near the least that the data allow for `{name}`, {}; the bands \
+                     are narrow only because it leaves f almost no room",
+                    self.lower(findings.least_radius)
+                )
+            })
+        };
+        self.targets().filter_map(near).collect()
+    }
+
+    /// How the data refute the prior, for each target whose data do.
+    pub fn refutations(&self) -> Vec<String> {
+        let refutation = |(name, findings, named): (&String, &Findings, &NamedFit)| {
+            let (level, radius) = (self.lower(findings.least_noise?), named.problem().radius()?);
+            let start = format!("the data refute the prior for `{name}`");
+            Some(match radius.to_f64() <= findings.least_radius {
+                true => format!(
+                    "{start}: they need a radius of at least {} and not {radius}, or else a noise of at least {level}",
+                    self.lower(findings.least_radius)
+                ),
+                false => format!(
+                    "{start}: a row is {} from the network, which is more than its error and the noise \
+                     allow; state a larger radius, or a noise above {level}",
+                    short(findings.largest_residual)
+                ),
+            })
+        };
+        self.targets().filter_map(refutation).collect()
+    }
+}
+
+impl Report for FitReport<'_> {
+    fn text(&self) -> String {
+        let mut text = format!("inputs: {}\n", self.inputs.join(", "));
+        for (name, findings, named) in self.targets() {
+            let (fit, problem) = (&named.fit, named.problem());
+            text += &format!(
+                "\ntarget: {name}\n{}\n{}",
+                problem.to_spec(),
+                self.lines(findings, fit, named.validation(name)).text()
+            );
+            if let (Noise::Gaussian(_), Some(_)) = (problem.noise(), findings.error_bound) {
+                text += &format!(
+                    "The error is a root mean square over the noise. Each band holds with probability {PROBABILITY}.\n"
+                );
+            }
+            text.extend(
+                named
+                    .assumptions()
+                    .iter()
+                    .map(|assumption| format!("This assumes that {assumption}.\n")),
+            );
+        }
+        text
+    }
+
     /// For programs. Proved bounds are strings.
-    pub fn json(&self) -> Value {
+    fn json(&self) -> Value {
         let digits = self.digits.max(JSON_DIGITS);
         let (lower, upper) =
             (|x| rounded(x, digits, Rounding::Down), |x| rounded(x, digits, Rounding::Up));
@@ -237,82 +309,17 @@ impl FitReport<'_> {
             "neurons": self.fits.iter().map(|named| named.fit.model.network().neurons()).max(),
             "assumptions": self.fits.iter().flat_map(NamedFit::assumptions).collect::<Vec<_>>(),
             "targets": self.targets().map(target).collect::<Map<_, _>>(),
+            "complete": self.is_complete,
         })
     }
 
-    fn table(&self) -> Tabular {
-        let mut table = Tabular::new([
-            "target",
-            "neurons",
-            "least_radius",
-            "error_bound",
-            "largest_residual",
-            "suggested_radius",
-            "cross_validated_rmse",
-        ]);
-        for (name, findings, named) in self.targets() {
-            table.push([
-                name.clone(),
-                named.fit.model.network().neurons().to_string(),
-                self.lower(findings.least_radius),
-                findings.error_bound.map_or(String::new(), |error| self.upper(error)),
-                short(findings.largest_residual),
-                named.validation(name).radius.map_or(String::new(), short),
-                named.validation(name).rmse.map_or(String::new(), short),
-            ]);
-        }
-        table
-    }
-
     /// A row for each target.
-    pub fn csv(&self) -> String {
+    fn csv(&self) -> String {
         self.table().csv()
     }
 
     /// The same rows as a `tabular`.
-    pub fn latex(&self) -> String {
+    fn latex(&self) -> String {
         self.table().latex()
-    }
-
-    /// The same rows as HTML, with the warnings and the text.
-    pub(super) fn html(&self) -> String {
-        let warnings = self.warnings().into_iter().map(|warning| format!("warning: {warning}"));
-        let notes = elements("p", self.refutations().into_iter().chain(warnings));
-        notes + &self.table().html() + &elements("pre", [self.text()])
-    }
-
-    /// What the user should know, although nothing failed.
-    pub fn warnings(&self) -> Vec<String> {
-        let near = |(name, findings, named): (&String, &Findings, &NamedFit)| {
-            let radius = named.problem().radius().filter(|_| findings.least_noise.is_none())?;
-            (radius.to_f64() < NEAR_LEAST * findings.least_radius).then(|| {
-                format!(
-                    "the radius {radius} is near the least that the data allow for `{name}`, {}; the bands \
-                     are narrow only because it leaves f almost no room",
-                    self.lower(findings.least_radius)
-                )
-            })
-        };
-        self.targets().filter_map(near).collect()
-    }
-
-    /// How the data refute the prior, for each target whose data do.
-    pub fn refutations(&self) -> Vec<String> {
-        let refutation = |(name, findings, named): (&String, &Findings, &NamedFit)| {
-            let (level, radius) = (self.lower(findings.least_noise?), named.problem().radius()?);
-            let start = format!("the data refute the prior for `{name}`");
-            Some(match radius.to_f64() <= findings.least_radius {
-                true => format!(
-                    "{start}: they need a radius of at least {} and not {radius}, or else a noise of at least {level}",
-                    self.lower(findings.least_radius)
-                ),
-                false => format!(
-                    "{start}: a row is {} from the network, which is more than its error and the noise \
-                     allow; state a larger radius, or a noise above {level}",
-                    short(findings.largest_residual)
-                ),
-            })
-        };
-        self.targets().filter_map(refutation).collect()
     }
 }

@@ -5,6 +5,7 @@ mod checked_model;
 mod estimates;
 mod fit;
 mod json;
+mod markup;
 mod model_file;
 mod network;
 mod pictures;
@@ -24,3 +25,15 @@ pub use predictions::RowCounts;
 pub use results::Results;
 pub use sizing::{Goal, SizingReport};
 pub use sweep::SweepReport;
+
+/// Findings that can be printed in each format.
+pub trait Report {
+    /// For people.
+    fn text(&self) -> String;
+    /// For programs.
+    fn json(&self) -> serde_json::Value;
+    /// The main table as CSV.
+    fn csv(&self) -> String;
+    /// The same as a `tabular` that needs no package.
+    fn latex(&self) -> String;
+}

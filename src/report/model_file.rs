@@ -9,15 +9,13 @@ use serde_json::Value;
 
 use crate::expr::{nearest_f64, parse_decimal};
 use crate::language::{Files, Spec};
-use crate::network::{ErrorClaim, FitError, Model, Network, Support};
+use crate::network::{ErrorClaim, FitError, MOST_BITS, Model, Network, Support};
 use crate::number::{BINARY64, Matrix, exact_decimal};
 use crate::problem::Numbers;
+use crate::rules::counted;
 
 /// The version of the file's layout.
 const FORMAT: u64 = 1;
-
-/// The most bits that a file may ask for.
-const MOST_BITS: u32 = 4096;
 
 /// Models that share their inputs, with the names of those and of their targets.
 pub struct ModelFile {
@@ -119,7 +117,7 @@ fn read_number(value: &Value) -> Option<Rational> {
 
 fn read_rows(field: &str, rows: &Rows, columns: usize) -> Result<Numbers, String> {
     if columns == 0 || rows.is_empty() || rows.iter().any(|row| row.len() != columns) {
-        return Err(format!("`{field}` must have rows of {} numbers", columns.max(1)));
+        return Err(format!("`{field}` must have rows of {}", counted(columns.max(1), "number")));
     }
     let numbers: Option<_> = rows.iter().flatten().map(read_number).collect();
     let numbers = numbers.ok_or_else(|| format!("an entry of `{field}` is not a number"))?;

@@ -5,7 +5,7 @@ use crate::answer::{Answer, Answers, Combined, Decision, End, Interval, Planned,
 use crate::language::Spec;
 use crate::number::Rounding;
 use crate::problem::Problem;
-use crate::rules::{Condition, Fact};
+use crate::rules::{Condition, Fact, counted};
 
 /// What a time limit or an interruption adds to the output.
 const INCOMPLETE: &str =
@@ -104,14 +104,19 @@ fn ends(interval: &Interval, digits: u32) -> [Cell; 2] {
     [(&interval.lower, Rounding::Down), (&interval.upper, Rounding::Up)].map(cell)
 }
 
+/// Numbers of neurons and of samples, in words.
+fn pair(neurons: impl ToString, samples: impl ToString) -> String {
+    format!("{} and {}", counted(neurons, "neuron"), counted(samples, "sample"))
+}
+
 fn plan_rules(plan: &Planned, digits: u32) -> [String; 2] {
     let [neurons, samples] = [&plan.least_neurons, &plan.least_samples]
         .map(|fact| End::of(fact).text(digits, Rounding::Down));
     let upper = match &plan.choice {
-        Some(choice) => format!("{} neurons and {} samples", choice.neurons, choice.samples),
+        Some(choice) => pair(&choice.neurons, &choice.samples),
         None => "no pair is proved to be enough".into(),
     };
-    [format!("at least {neurons} neurons and {samples} samples"), upper]
+    [format!("at least {}", pair(neurons, samples)), upper]
 }
 
 /// Where the sides of a claim lie, unless it is proved.

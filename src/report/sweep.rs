@@ -4,52 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::Report;
 use super::estimates::{UNITS, short};
-use super::pictures::markup::elements;
+use super::markup::elements;
 use super::tabular::Tabular;
 use crate::empirical::Run;
+use crate::rules::counted;
 
 /// The runs of a sweep, to be shown.
 pub struct SweepReport<'a>(pub &'a [Run]);
 
 impl SweepReport<'_> {
-    /// The mean test errors, one row a number of samples.
-    pub fn text(&self) -> String {
-        format!("{}\n\n{}", self.caption(), self.means().text())
-    }
-
-    /// The same as a LaTeX `tabular`.
-    pub fn latex(&self) -> String {
-        format!("% {}\n{}", self.caption(), self.means().latex())
-    }
-
-    /// The same as CSV.
-    pub fn csv(&self) -> String {
-        self.means().csv()
-    }
-
-    /// The same as HTML.
+    /// The mean test errors as HTML.
     pub(super) fn html(&self) -> String {
         elements("p", [self.caption()]) + &self.means().html()
     }
 
-    /// Every run.
-    pub fn json(&self) -> Value {
-        let run = |run: &Run| {
-            json!({
-                "samples": run.trial.samples,
-                "hidden": run.trial.hidden,
-                "repeat": run.trial.repeat,
-                "train_error": run.train_error,
-                "test_error": run.test_error,
-                "seconds": run.seconds,
-            })
-        };
-        json!({"format": 1, "estimate": true, "errors": UNITS, "runs": self.0.iter().map(run).collect::<Value>()})
-    }
-
     fn caption(&self) -> String {
-        format!("Test errors, estimated from {} runs, as {UNITS}", self.0.len())
+        format!("Test errors, estimated from {}, as {UNITS}", counted(self.0.len(), "run"))
     }
 
     fn means(&self) -> Tabular {
@@ -71,5 +43,37 @@ impl SweepReport<'_> {
             table.push([samples.to_string()].into_iter().chain(means));
         }
         table
+    }
+}
+
+impl Report for SweepReport<'_> {
+    /// The mean test errors, one row a number of samples.
+    fn text(&self) -> String {
+        format!("{}\n\n{}", self.caption(), self.means().text())
+    }
+
+    /// Every run.
+    fn json(&self) -> Value {
+        let run = |run: &Run| {
+            json!({
+                "samples": run.trial.samples,
+                "hidden": run.trial.hidden,
+                "repeat": run.trial.repeat,
+                "train_error": run.train_error,
+                "test_error": run.test_error,
+                "seconds": run.seconds,
+            })
+        };
+        json!({"format": 1, "estimate": true, "errors": UNITS, "runs": self.0.iter().map(run).collect::<Value>()})
+    }
+
+    /// The same as CSV.
+    fn csv(&self) -> String {
+        self.means().csv()
+    }
+
+    /// The same as a LaTeX `tabular`.
+    fn latex(&self) -> String {
+        format!("% {}\n{}", self.caption(), self.means().latex())
     }
 }

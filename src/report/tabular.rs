@@ -1,6 +1,6 @@
 //! A table as aligned text, as CSV, as LaTeX and as HTML.
 
-use super::pictures::markup::elements;
+use super::markup::elements;
 use crate::expr::{Expr, latex_text};
 use crate::table::Writer;
 

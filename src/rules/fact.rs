@@ -3,8 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rug::Integer;
-
 use super::{Step, Value};
 use crate::approx::Budget;
 use crate::expr::Real;
@@ -194,9 +192,9 @@ pub(super) fn known_radius(problem: &Problem) -> Result<&Real, Refusal> {
 }
 
 /// A count with its noun, such as `1 point` or `2 points`.
-pub(super) fn counted(count: impl Into<Integer>, noun: &str) -> String {
-    let count = count.into();
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+pub(crate) fn counted(count: impl ToString, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
 
 /// The problem's kernel on the unit cube, and [the factor](Problem::error_scale) for its errors.

@@ -24,8 +24,8 @@ mod sup_norm;
 mod value;
 
 pub use closed_form::{ClosedForm, Gaps, Tent};
-pub(crate) use fact::SLACK;
 pub use fact::{Fact, MOST_BITS, Refusal, Side};
+pub(crate) use fact::{SLACK, counted};
 pub(crate) use informative::informative_points;
 pub use known::{KnownAlternation, KnownError, KnownLobes};
 pub use mean_square::{Basis, Mesh, NoisyOperator, OperatorDesign, OperatorWidth, SpectralDensity};

@@ -21,6 +21,14 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
+    /// The file is too large to be read whole.
+    #[error("{file} is larger than the limit of {} MiB", most_bytes >> 20)]
+    TooLarge {
+        /// The file's name.
+        file: String,
+        /// The limit.
+        most_bytes: usize,
+    },
     /// The table as a whole does not serve: it is empty, say, or lacks a column.
     #[error("{file}: {cause}")]
     Table {
@@ -55,11 +63,12 @@ pub enum Error {
 
 /// A user's text as a message shows it: short, and on one line.
 pub(super) fn clipped(text: &str) -> String {
-    const SHOWN: usize = 60;
+    clipped_to(text, 60)
+}
+
+/// At most `length` characters of `text`, with none that would steer a terminal.
+pub(crate) fn clipped_to(text: &str, length: usize) -> String {
     let printable = |c: char| if c.is_control() { ' ' } else { c };
-    let mut shown: String = text.chars().take(SHOWN).map(printable).collect();
-    if text.chars().nth(SHOWN).is_some() {
-        shown.push('…');
-    }
-    shown
+    let ellipsis = text.chars().nth(length).map(|_| '…');
+    text.chars().take(length).map(printable).chain(ellipsis).collect()
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::error::Error;
 use super::reader::Reader;
 use super::runs::RUN_COLUMNS;
-use super::writer::{Writer, replaceable_file, write_atomically};
+use super::writer::{Writer, is_standard_output, replaceable_file, write_atomically};
 use crate::empirical::{Run, Task, Training, Trial};
 
 /// What stands for the hash of the built-in task.
@@ -104,10 +104,7 @@ impl Journal {
     /// Opens `path` and takes over the runs that it holds. If it holds anything else, or runs with
     /// other settings, it is left as it is. `None` means that `path` is a stream, which cannot resume.
     pub fn open(path: &Path, task: &Task, training: Training) -> Result<Option<Self>, Error> {
-        if path == Path::new("-")
-            || path == Path::new("/dev/stdout")
-            || replaceable_file(path).is_none()
-        {
+        if is_standard_output(path) || replaceable_file(path).is_none() {
             return Ok(None);
         }
         let file = path.display().to_string();

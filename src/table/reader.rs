@@ -1,16 +1,17 @@
 //! Streams the rows of a CSV file.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
 
 use csv::StringRecord;
 
 use super::decode::Text;
 use super::error::{Error, clipped};
+use super::input::Input;
 use super::layout::{ColumnKind, Layout, is_blank, parser};
 use super::names;
 use super::row::Row;
+use crate::rules::counted;
 
 /// How much of the file's start settles its layout.
 const HEAD_BYTES: usize = 1 << 18;
@@ -45,15 +46,8 @@ impl Line {
 impl Reader<'static> {
     /// Opens a file, or standard input if `path` is `-`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        if path == Path::new("-") {
-            return Self::new("standard input", io::stdin());
-        }
-        let file = path.display().to_string();
-        match File::open(path) {
-            Ok(source) => Self::new(&file, source),
-            Err(cause) => Err(Error::Read { file, cause }),
-        }
+        let Input { name, source } = Input::open(path.as_ref())?;
+        Self::new(&name, source)
     }
 }
 
@@ -111,6 +105,16 @@ impl<'a> Reader<'a> {
                 && !self.names()[column].is_empty()
         };
         (0..self.names().len()).filter(is_numeric).collect()
+    }
+
+    /// Those among them that are not `targets`.
+    pub fn default_inputs(&self, targets: &[usize]) -> Vec<usize> {
+        self.numeric_columns().into_iter().filter(|column| !targets.contains(column)).collect()
+    }
+
+    /// The names of some columns.
+    pub fn names_of(&self, columns: &[usize]) -> Vec<String> {
+        columns.iter().map(|&column| self.names()[column].clone()).collect()
     }
 
     /// The column with this name, if there is one. Letter case and spacing count only where they
@@ -175,11 +179,8 @@ impl<'a> Reader<'a> {
                 b',' if record.len() > width => "; a cell that holds a comma needs quotes",
                 _ => "",
             };
-            let count = record.len();
-            let cells = if count == 1 { "cell" } else { "cells" };
-            return Err(
-                row.row_error(format!("{count} {cells}, but the table has {width} columns{hint}"))
-            );
+            let (cells, columns) = (counted(record.len(), "cell"), counted(width, "column"));
+            return Err(row.row_error(format!("{cells}, but the table has {columns}{hint}")));
         }
         if !self.has_ahead && is_total(record) {
             return Err(row.row_error("this looks like a row of totals, not of data; remove it"));

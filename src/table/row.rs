@@ -50,7 +50,7 @@ impl<'a> Row<'a> {
 
     /// As [`number`](Self::number), but `None` for a missing value: a blank, `NA`, `NaN`, `inf`
     /// or the like.
-    pub fn optional_number(&self, column: usize) -> Result<Option<f64>, Error> {
+    pub(crate) fn optional_number(&self, column: usize) -> Result<Option<f64>, Error> {
         if let Some(Ok(value)) = self.plain(column).map(str::parse::<f64>)
             && value.is_finite()
         {
@@ -94,7 +94,7 @@ impl<'a> Row<'a> {
     }
 
     /// An error that names this row.
-    pub fn row_error(&self, cause: impl Into<String>) -> Error {
+    pub(crate) fn row_error(&self, cause: impl Into<String>) -> Error {
         Error::Row { file: self.reader.file.clone(), line: self.line(), cause: cause.into() }
     }
 

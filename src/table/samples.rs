@@ -32,13 +32,8 @@ impl Reader<'_> {
         inputs: Option<&[usize]>,
         targets: &[usize],
     ) -> Result<Samples, Error> {
-        let others =
-            || self.numeric_columns().into_iter().filter(|column| !targets.contains(column));
-        let inputs = inputs.map_or_else(|| others().collect(), <[usize]>::to_vec);
-        let names = |columns: &[usize]| -> Vec<String> {
-            columns.iter().map(|&column| self.names()[column].clone()).collect()
-        };
-        let (input_names, target_names) = (names(&inputs), names(targets));
+        let inputs = inputs.map_or_else(|| self.default_inputs(targets), <[usize]>::to_vec);
+        let (input_names, target_names) = (self.names_of(&inputs), self.names_of(targets));
         self.check_roles(&inputs, targets)?;
         let (mut input_values, mut target_values, mut lines) = (Vec::new(), Vec::new(), Vec::new());
         let without_target = self.for_each_sample(&inputs, targets, |row, numbers| {

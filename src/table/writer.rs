@@ -79,6 +79,11 @@ impl From<Error> for io::Error {
     }
 }
 
+/// Whether writing to `path` means writing to standard output.
+pub fn is_standard_output(path: &Path) -> bool {
+    path == Path::new("-") || path == Path::new("/dev/stdout")
+}
+
 /// Gives `fill` a buffered stream, and makes what it writes the file at `path` only if all goes well.
 ///
 /// A symbolic link is followed, and an existing file keeps its permissions. `-` is standard output;
@@ -89,7 +94,7 @@ pub fn write_atomically<T>(
     fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
 ) -> Result<T, Error> {
     let path = path.as_ref();
-    let (file, written) = if path == Path::new("-") || path == Path::new("/dev/stdout") {
+    let (file, written) = if is_standard_output(path) {
         ("standard output".to_owned(), write_buffered(io::stdout().lock(), fill))
     } else {
         let written = match replaceable_file(path) {

@@ -417,3 +417,26 @@ fn a_point_near_an_end_is_read_exactly_among_others() {
     );
     assert!(rows[0] == rows[2] && rows[0] == rows[4], "{rows:?}");
 }
+
+#[test]
+fn no_output_replaces_a_file_that_the_spec_names() {
+    let folder = Folder::new();
+    let spec = "domain [0, 1]\nkernel exponential\nradius 9\nnoise 0.1 l2 covariance = \"c.csv\"";
+    folder.write("spec.rbf", spec).write("c.csv", "2,1\n1,2\n").write("data.csv", wave(2));
+    for command in ["fit data.csv --target y --spec spec.rbf", "design spec.rbf --points 2"] {
+        for option in ["-o", "--plot"] {
+            let run = folder.run_line(&format!("{command} {option} c.csv"));
+            assert!(run.code == 2 && run.stderr.contains("would replace"), "{run:?}");
+        }
+    }
+    assert_eq!(folder.read("c.csv"), "2,1\n1,2\n");
+}
+
+#[test]
+fn a_model_is_whole_on_standard_output_and_is_read_with_a_byte_order_mark() {
+    let (folder, _) = fit("domain [0, 1]; kernel exponential; radius 9", &wave(5), &[]);
+    let before = predict(&folder, "x\n0.3\n");
+    let run = folder.run_line("fit data.csv --target y --spec spec.rbf -o /dev/stdout");
+    folder.write("model.json", format!("\u{feff}{}", run.stdout));
+    assert_eq!(predict(&folder, "x\n0.3\n"), before);
+}

@@ -1,9 +1,7 @@
 //! `bounds check`: proves again what a certificate or a model claims.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueHint, value_parser};
 use rbf_bounds::certificate::{Certificate, Checker, MOST_BYTES};
@@ -11,8 +9,9 @@ use rbf_bounds::network::Unproved;
 use rbf_bounds::number::in_mpfr_alone;
 use rbf_bounds::report::{ModelFile, Results};
 use rbf_bounds::rules::MOST_BITS;
+use rbf_bounds::table::Input;
 
-use crate::options::{Format, Formatting, Threads};
+use crate::options::{Formatting, Threads};
 use crate::outcome::{Outcome, Status, print, print_with, tell};
 use crate::work::Work;
 
@@ -46,18 +45,8 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
-    let is_piped = arguments.file == Path::new("-");
-    let name =
-        if is_piped { "standard input".into() } else { arguments.file.display().to_string() };
-    let source: io::Result<Box<dyn Read>> = match is_piped {
-        true => Ok(Box::new(io::stdin())),
-        false => File::open(&arguments.file).map(|file| Box::new(file) as _),
-    };
-    let mut bytes = Vec::new();
-    source
-        .and_then(|source| source.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|cause| format!("cannot read {name}: {cause}"))?;
-    let (json, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let mut input = Input::open(&arguments.file)?;
+    let (json, name) = (input.text(MOST_BYTES)?, input.name);
     let check = || match ModelFile::resembles(json.as_bytes()) {
         true => check_model(&name, json.as_bytes(), &arguments),
         false => check_certificate(&name, json.as_bytes(), &arguments),
@@ -104,12 +93,7 @@ fn check_model(name: &str, json: &[u8], arguments: &Arguments) -> Outcome {
         }
         Err((index, cause)) => return reject(name, format_args!("network {index}: {cause}")),
     };
-    print(&match arguments.formatting.format() {
-        Format::Text => checked.text(),
-        Format::Json => format!("{:#}\n", checked.json()),
-        Format::Csv => checked.csv(),
-        Format::Latex => checked.latex(),
-    })?;
+    print(&arguments.formatting.render(&checked))?;
     tell(format_args!("checked: every error bound of {name} follows from its samples"));
     Ok(Status::Done)
 }

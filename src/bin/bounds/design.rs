@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueHint};
 use rbf_bounds::answer::{DesignGoal, Engine};
-use rbf_bounds::expr::{Expr, Real};
+use rbf_bounds::expr::Real;
 use rbf_bounds::language::{Spec, read_points};
 use rbf_bounds::report::{Pictures, Results, write_points};
-use rbf_bounds::table::{Reader, write_atomically};
+use rbf_bounds::table::{Reader, is_standard_output, write_atomically};
 
 use crate::drawing::Drawing;
 use crate::mistakes::{self, Kind};
-use crate::options::{Formatting, Threads};
-use crate::outcome::{Outcome, Status, check_output, print_with, tell};
+use crate::options::{Formatting, Threads, positive_number};
+use crate::outcome::{Outcome, Status, print_with, tell};
+use crate::outputs::check_output;
 use crate::work::Work;
 
 const EXAMPLE: &str = "Examples:
@@ -30,7 +31,7 @@ pub struct Arguments {
     #[arg(long, value_name = "K", group = "goal")]
     points: Option<u64>,
     /// The error to reach, with as few new points as can be proved enough
-    #[arg(long, value_name = "EPS", group = "goal", value_parser = error, allow_negative_numbers = true)]
+    #[arg(long, value_name = "EPS", group = "goal", value_parser = positive_number, allow_negative_numbers = true)]
     error: Option<Real>,
     /// Points that are sampled already
     #[arg(long, value_name = "DATA.csv", value_hint = ValueHint::FilePath)]
@@ -48,27 +49,18 @@ pub struct Arguments {
     threads: Threads,
 }
 
-fn error(text: &str) -> Result<Real, &'static str> {
-    let error = text.parse::<Expr>().ok().and_then(|formula| Real::new(formula).ok());
-    error.filter(Real::is_positive).ok_or("it must be a number above 0")
-}
-
-fn is_standard(path: &Path) -> bool {
-    path == Path::new("-") || path == Path::new("/dev/stdout")
-}
-
 pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
     let output = arguments.output.unwrap_or_else(|| "-".into());
-    let inputs: Vec<&Path> =
-        arguments.given.iter().chain([&arguments.spec]).map(AsRef::as_ref).collect();
-    check_output(&output, &inputs)?;
-    arguments.drawing.check(arguments.given.iter().chain([&arguments.spec, &output]))?;
-    if is_standard(&arguments.spec) && arguments.given.as_deref().is_some_and(is_standard) {
+    if arguments.spec == Path::new("-") && arguments.given.as_ref() == Some(&arguments.spec) {
         return Err("the spec and --given cannot both be standard input".into());
     }
     let spec = Spec::open_unasked(&arguments.spec)
         .map_err(|cause| mistakes::of_file(&arguments.spec, Kind::Spec, cause))?;
+    let mut files = spec.paths();
+    files.extend(arguments.given.iter().chain([&arguments.spec]).cloned());
+    check_output(&output, &files)?;
+    arguments.drawing.check(files.iter().chain([&output]))?;
     let read = |path: PathBuf| {
         let points = read_points(&mut Reader::open(&path)?, spec.problem.domain());
         points.map(|points| points.named(&path.display().to_string()))
@@ -91,13 +83,13 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (queries, answers) = designed.answers(&engine);
     let results = Results::new(&spec.problem, queries, &answers, spec.digits);
     let summary = |out: &mut dyn Write| arguments.formatting.write(&results, out);
-    if is_standard(&output) {
+    if is_standard_output(&output) {
         summary(&mut io::stderr().lock())?
     } else {
         print_with(summary)?
     }
     match written {
-        Some(count) if !is_standard(&output) => {
+        Some(count) if !is_standard_output(&output) => {
             let plural = if count == 1 { "" } else { "s" };
             tell(format_args!("wrote {count} point{plural} to {}", output.display()));
         }

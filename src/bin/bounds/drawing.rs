@@ -6,7 +6,8 @@ use clap::{Args, ValueHint, value_parser};
 use rbf_bounds::report::Pictures;
 use rbf_bounds::table::write_atomically;
 
-use crate::outcome::{Failure, check_place, tell};
+use crate::outcome::{Failure, tell};
+use crate::outputs::check_place;
 
 #[derive(Args)]
 pub struct Drawing {

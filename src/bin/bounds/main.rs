@@ -8,6 +8,7 @@ mod fit;
 mod mistakes;
 mod options;
 mod outcome;
+mod outputs;
 mod predict;
 mod run;
 mod size;
@@ -47,7 +48,14 @@ enum Command {
     Completions(completions::Arguments),
 }
 
+/// Asks glibc to keep the memory of freed matrices, which it otherwise maps and clears anew for each. It
+/// keeps blocks up to the largest that was ever freed, if that is below 32 MiB.
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(24 << 20)));
+}
+
 fn main() -> ExitCode {
+    keep_freed_memory();
     let first = std::env::args_os().nth(1).unwrap_or_default();
     if let Some(failure) = mistakes::misspelt_command(&Program::command(), &first.to_string_lossy())
     {

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use clap::{Args, ValueEnum, value_parser};
-use rbf_bounds::report::Results;
+use rbf_bounds::expr::{Expr, Real};
+use rbf_bounds::report::{Report, Results};
 
 use crate::outcome::Failure;
 
@@ -33,6 +34,16 @@ impl Formatting {
         if self.json { Format::Json } else { self.format }
     }
 
+    /// A report in this format.
+    pub fn render(&self, report: &impl Report) -> String {
+        match self.format() {
+            Format::Text => report.text(),
+            Format::Json => format!("{:#}\n", report.json()),
+            Format::Csv => report.csv(),
+            Format::Latex => report.latex(),
+        }
+    }
+
     /// Writes brackets in this format.
     pub fn write(&self, results: &Results, out: &mut dyn Write) -> io::Result<()> {
         match self.format() {
@@ -59,4 +70,10 @@ impl Threads {
         }
         Ok(())
     }
+}
+
+/// Reads an option's value as an exact number above 0, which may be a formula such as `1/7`.
+pub fn positive_number(text: &str) -> Result<Real, &'static str> {
+    let number = text.parse::<Expr>().ok().and_then(|formula| Real::new(formula).ok());
+    number.filter(Real::is_positive).ok_or("it must be a number above 0")
 }

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf, absolute};
+
 use std::process::ExitCode;
 
 use rbf_bounds::table;
@@ -59,42 +59,4 @@ pub fn exit_code(outcome: Outcome) -> ExitCode {
             2
         }
     })
-}
-
-/// Refuses an output that would replace one of the files that are read.
-pub fn check_output(output: &Path, inputs: &[&Path]) -> Result<(), Failure> {
-    let Ok(target) = output.canonicalize() else { return Ok(()) };
-    if target.is_file()
-        && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target))
-    {
-        return Err(format!(
-            "the output would replace the input {}; name another file",
-            output.display()
-        )
-        .into());
-    }
-    Ok(())
-}
-
-/// Refuses, before any work, a further output that has no folder, or is among the `others` that the
-/// command reads or writes. `option` is how it was asked for.
-pub fn check_place(path: &Path, option: &str, others: &[&Path]) -> Result<(), Failure> {
-    if path == Path::new("-") {
-        return Err(format!("{option} needs a file: standard output has the results").into());
-    }
-    check_output(path, others)?;
-    let (name, place) = (path.display(), resolved(path));
-    if place.is_none() {
-        return Err(format!("cannot write {name}: its folder does not exist").into());
-    }
-    if others.iter().any(|other| resolved(other) == place) {
-        return Err(format!("{name} is named for two outputs; name another file").into());
-    }
-    Ok(())
-}
-
-/// One name for a file that need not exist, if its folder does.
-fn resolved(path: &Path) -> Option<PathBuf> {
-    let path = absolute(path).ok()?;
-    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
 }

@@ -1,17 +1,18 @@
 //! `bounds predict`: a model's values and bands at the points of a table.
 
-use std::fs::File;
 use std::path::PathBuf;
 
 use clap::Args;
+use rbf_bounds::certificate::MOST_BYTES;
 use rbf_bounds::problem::Noise;
 use rbf_bounds::report::{ModelFile, RowCounts};
 use rbf_bounds::rules::data::PROBABILITY;
-use rbf_bounds::table::{Reader, write_atomically};
+use rbf_bounds::table::{Input, Reader, write_atomically};
 
 use crate::mistakes::{self, Kind};
 use crate::options::Threads;
-use crate::outcome::{Outcome, Status, check_output, tell};
+use crate::outcome::{Outcome, Status, tell};
+use crate::outputs::check_output;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -37,15 +38,10 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
     check_output(&arguments.output, &[&arguments.model])?;
-    let name = arguments.model.display().to_string();
-    let file = match name.as_str() {
-        "-" => ModelFile::read("standard input", std::io::stdin())?,
-        _ => ModelFile::read(
-            &name,
-            File::open(&arguments.model).map_err(|cause| format!("cannot read {name}: {cause}"))?,
-        )
-        .map_err(|cause| mistakes::of_file(&arguments.model, Kind::Json, cause))?,
-    };
+    let mut input = Input::open(&arguments.model)?;
+    let (json, name) = (input.text(MOST_BYTES)?, input.name);
+    let file = ModelFile::read(&name, json.as_bytes())
+        .map_err(|cause| mistakes::of_file(&arguments.model, Kind::Json, cause))?;
     for (targets, model) in &file.models {
         if let Some(target) = model.refuted_target() {
             tell(format_args!(

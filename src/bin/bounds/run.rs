@@ -1,18 +1,19 @@
 //! `bounds SPEC`: answers a spec's queries.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 use rbf_bounds::answer::Engine;
 use rbf_bounds::certificate::Certificate;
 use rbf_bounds::language::Spec;
 use rbf_bounds::report::{Pictures, Results};
-use rbf_bounds::table::write_atomically;
+use rbf_bounds::table::{is_standard_output, write_atomically};
 
 use crate::drawing::Drawing;
 use crate::mistakes::{self, Kind};
 use crate::options::{Formatting, Threads};
-use crate::outcome::{Outcome, Status, check_output, print_with, tell};
+use crate::outcome::{Outcome, Status, print_with, tell};
+use crate::outputs::check_output;
 use crate::work::Work;
 
 pub const EXAMPLE: &str = "Example:
@@ -49,10 +50,11 @@ pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
     let path = arguments.spec.ok_or("a spec is needed")?;
     let spec = Spec::open(&path).map_err(|cause| mistakes::of_file(&path, Kind::Spec, cause))?;
+    let files = [spec.paths(), vec![path]].concat();
     if let Some(output) = &arguments.certificate {
-        spec.paths().iter().chain([&path]).try_for_each(|input| check_output(output, &[input]))?;
+        check_output(output, &files)?;
     }
-    arguments.drawing.check(spec.paths().iter().chain([&path]).chain(&arguments.certificate))?;
+    arguments.drawing.check(files.iter().chain(&arguments.certificate))?;
     for question in &spec.questions {
         Engine::check(&spec.problem, &question.query)
             .map_err(|cause| spec.question_error(question, cause))?;
@@ -66,7 +68,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     })?;
     let answers = answers.map_err(|cause| spec.kernel_error(cause))?;
     let results = Results::of_spec(&spec, &answers);
-    if arguments.certificate.as_deref() != Some(Path::new("-")) {
+    if !arguments.certificate.as_deref().is_some_and(is_standard_output) {
         print_with(|out| arguments.formatting.write(&results, out))?;
     }
     if let Some(output) = arguments.certificate {

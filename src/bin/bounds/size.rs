@@ -87,12 +87,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     });
     let report = SizingReport { fit: &fit, goal: goal.transpose()?, shape };
     let format = arguments.formatting.format();
-    print(&match format {
-        Format::Text => report.text(),
-        Format::Json => format!("{:#}\n", report.json()),
-        Format::Csv => report.csv(),
-        Format::Latex => report.latex(),
-    })?;
+    print(&arguments.formatting.render(&report))?;
     report.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
     let pictures = || Pictures::of_sizing(&report, &observations.runs, cost_of);
     arguments.drawing.write(arguments.drawing.draw(pictures))?;

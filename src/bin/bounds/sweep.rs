@@ -9,7 +9,9 @@ use clap::{ArgGroup, Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use rbf_bounds::empirical::{Dataset, Grid, Run, Shard, Task, Training, Trial};
 use rbf_bounds::report::{Pictures, SweepReport};
-use rbf_bounds::table::{Journal, RUN_COLUMNS, Reader, Writer, write_atomically};
+use rbf_bounds::table::{
+    Journal, RUN_COLUMNS, Reader, Writer, is_standard_output, write_atomically,
+};
 
 use crate::drawing::Drawing;
 use crate::options::{Format, Formatting, Threads};
@@ -135,7 +137,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
         sweep(&task, &trials, training, |run| Ok(journal.record(run)?))?;
         journal.finish()?
-    } else if output == Path::new("-") && matches!(format, Format::Json | Format::Latex) {
+    } else if is_standard_output(output) && matches!(format, Format::Json | Format::Latex) {
         let mut runs = Vec::new();
         sweep(&task, &trials, training, |run| {
             runs.push(run);
@@ -147,13 +149,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         tell("errors are mean squared norms in the data's own units, and are estimates");
         return draw(&stream(output, &task, &trials, training)?);
     };
-    let report = SweepReport(&runs);
-    print(&match format {
-        Format::Text => report.text(),
-        Format::Json => format!("{:#}\n", report.json()),
-        Format::Csv => report.csv(),
-        Format::Latex => report.latex(),
-    })?;
+    print(&arguments.formatting.render(&SweepReport(&runs)))?;
     draw(&runs)
 }
 

@@ -6,6 +6,7 @@ use crate::kernel::Points;
 use crate::network::compress::Compressor;
 use crate::network::optimal::{Optimal, scattered};
 use crate::network::{FitError, Network};
+use crate::rules::counted;
 use crate::rules::cover::Refinement;
 
 /// A network with the bound on each target's error, if there is a radius.
@@ -61,7 +62,7 @@ impl<'a> SecondStage<'a> {
         count: usize,
         goal: Option<f64>,
     ) -> Result<Vec<Candidate>, FitError> {
-        self.budget.report(&format!("{count} neurons"));
+        self.budget.report(&counted(count, "neuron"));
         let compressor = Compressor::new(full, count, self.budget)?;
         let mut ranked = Vec::new();
         for method in [Method::Greedy, Method::TwoStep] {

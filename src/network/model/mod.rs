@@ -51,12 +51,12 @@ pub struct Model {
 
 impl Model {
     /// Whether a model of this problem has any use for its samples.
-    pub fn needs_support(problem: &Problem) -> bool {
+    fn needs_support(problem: &Problem) -> bool {
         problem.radius().is_some() || matches!(problem.noise(), Noise::Gaussian(_))
     }
 
     /// The model of a network. Its bands are proved anew from `support`, whatever the network is.
-    pub fn new(network: Network, support: Option<Support>) -> Result<Model, FitError> {
+    pub(crate) fn new(network: Network, support: Option<Support>) -> Result<Model, FitError> {
         let problem = network.problem();
         let Some(support) = support.filter(|_| Model::needs_support(problem)) else {
             return match Model::needs_support(problem) {

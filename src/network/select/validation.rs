@@ -134,7 +134,7 @@ fn noisy_radius(layer: &Layer, values: &Numbers, least: f64, rows: usize) -> Opt
     // MacKay's iteration for the likeliest scale of the kernel. A chosen kernel has the scale 1.
     let largest = values.centred(layer.problem.mean(), BINARY64).into_double().norm_max();
     let plain = largest / layer.kernel.amplitude().to_f64().sqrt();
-    let (mut scale, mut norm) = (1f64.clamp(plain / 8.0, plain * 1e3), 0.0);
+    let (mut scale, mut norm) = ((plain / 8.0).max(1.0).min(plain * 1e3), 0.0);
     for _ in (0..6).take_while(|_| largest > 0.0) {
         let system = at(scale * level / deviation)?;
         norm = system.trial(values).norm;

@@ -1,9 +1,9 @@
 //! One chart as SVG: two axes, marks in the axes' own units, a legend and notes.
 
 use super::field::{Field, SHADES, colour_of, shade_of};
-use super::markup::{clipped, elements, text, wrapped};
 use super::scale::Scale;
 use crate::problem::Problem;
+use crate::report::markup::{clipped, elements, text, wrapped};
 
 pub(super) const BLUE: &str = "#2166ac";
 pub(super) const ORANGE: &str = "#d9730d";

@@ -8,14 +8,13 @@ mod chart;
 mod design;
 mod field;
 mod fit;
-pub(super) mod markup;
 mod region;
 mod scale;
 mod sizing;
 mod slice;
 
+use super::markup::{elements, image, page, text};
 use chart::{Chart, WIDTH};
-use markup::{elements, image, page, text};
 
 use super::{FitReport, Results, SizingReport, SweepReport};
 use crate::answer::{Answer, Designed};

@@ -3,6 +3,7 @@
 use super::chart::{Chart, GREEN, INK, Mark, RED};
 use super::scale::Scale;
 use crate::answer::{Choice, Planned};
+use crate::rules::counted;
 
 /// The factor by which the axes reach beyond the counts.
 const REACH: f64 = 2.5;
@@ -48,7 +49,11 @@ pub(super) fn chart(plan: &Planned) -> Option<Chart> {
         chart.draw(Mark::Line(GREEN), edge);
         chart.legend(&[Mark::Area(GREEN)], "proved enough");
         chart.draw(Mark::Pin(INK), [place(choice)]);
-        let label = format!("the plan: {} neurons, {} samples", choice.neurons, choice.samples);
+        let label = format!(
+            "the plan: {}, {}",
+            counted(&choice.neurons, "neuron"),
+            counted(&choice.samples, "sample")
+        );
         chart.legend(&[Mark::Pin(INK)], &label);
     }
     chart.note(

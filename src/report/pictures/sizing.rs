@@ -9,6 +9,7 @@ use super::scale::Scale;
 use crate::empirical::{Fit, Observation};
 use crate::report::Goal;
 use crate::report::estimates::short;
+use crate::rules::counted;
 
 /// The most numbers of hidden units that get a curve.
 const MOST_CURVES: usize = 4;
@@ -57,7 +58,7 @@ pub(super) fn curves(runs: &[Observation], fit: Option<&Fit>) -> Chart {
         for mark in marks {
             chart.draw(mark, means.iter().map(|&[samples, mean, _]| [samples, mean]));
         }
-        chart.legend(&marks, &format!("{} hidden units", short(*hidden)));
+        chart.legend(&marks, &counted(short(*hidden), "hidden unit"));
     }
     if fit.is_some() {
         chart.legend(&[Mark::Dashed(GREY)], "model");
@@ -114,7 +115,11 @@ pub(super) fn plane(fit: &Fit, goal: Option<&Goal>, cost: impl Fn(f64, f64) -> f
             &short(cost(samples, hidden)),
         );
         chart.draw(Mark::Pin(INK), chosen);
-        let label = format!("cheapest: {} samples, {} hidden units", short(samples), short(hidden));
+        let label = format!(
+            "cheapest: {}, {}",
+            counted(short(samples), "sample"),
+            counted(short(hidden), "hidden unit")
+        );
         chart.legend(&[Mark::Line(INK), Mark::Pin(INK)], &label);
     }
     chart.note("Estimates, not proofs. The ground is shaded by the modelled error, and each dot by the measured one.");

@@ -3,6 +3,7 @@
 use super::{Goal, SizingReport};
 use crate::empirical::{Estimate, Family, Plan, weight_count};
 use crate::report::estimates::short;
+use crate::rules::counted;
 
 /// One figure: the JSON object that holds it (the top one if empty), its key, and its label in text.
 pub(super) struct Figure {
@@ -96,9 +97,9 @@ impl SizingReport<'_> {
             .optimisation
             .map(|part| Figure::bare("split", "optimisation", "of these, optimisation", part));
         let heading = format!(
-            "Sources of the error at {} samples and {} hidden units",
-            short(samples),
-            short(hidden)
+            "Sources of the error at {} and {}",
+            counted(short(samples), "sample"),
+            counted(short(hidden), "hidden unit")
         );
         (heading, parts.into_iter().chain(within).collect())
     }

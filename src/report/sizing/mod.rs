@@ -4,8 +4,9 @@ mod figures;
 
 use serde_json::{Map, Value, json};
 
+use super::Report;
 use super::estimates::{UNITS, short};
-use super::pictures::markup::elements;
+use super::markup::elements;
 use super::tabular::Tabular;
 use crate::empirical::{CONFIDENCE, Family, Fit, MAX_COUNT, Pair, Plan};
 use figures::Section;
@@ -36,26 +37,7 @@ pub struct SizingReport<'a> {
 }
 
 impl SizingReport<'_> {
-    /// For people to read.
-    pub fn text(&self) -> String {
-        let mut table = Tabular::new(["", "estimate", "low", "high"]);
-        let sections = self.sections();
-        for figure in sections.iter().flat_map(|section| &section.1) {
-            table.push(figure.cells(format!("  {}", figure.label), short));
-        }
-        // Headings go between the rows afterwards, so that they do not widen the first column.
-        let aligned = table.text();
-        let mut lines = aligned.lines().map(|line| format!("{line}\n"));
-        let mut text =
-            format!("{}\n\n{}", self.preamble().join("\n"), lines.next().unwrap_or_default());
-        for (index, (heading, figures)) in sections.iter().enumerate() {
-            text += &format!("{}{heading}\n", if index == 0 { "" } else { "\n" });
-            text.extend(lines.by_ref().take(figures.len()));
-        }
-        text + &self.shortfall().map_or(String::new(), |shortfall| format!("\n{shortfall}\n"))
-    }
-
-    /// The same as HTML, with the warnings.
+    /// The figures as HTML, with the warnings.
     pub(super) fn html(&self) -> String {
         let table = |(heading, figures): Section| {
             let mut table = Tabular::new([&heading, "estimate", "low", "high"]);
@@ -65,66 +47,6 @@ impl SizingReport<'_> {
         let warnings = self.warnings().into_iter().map(|warning| format!("warning: {warning}"));
         let notes = self.preamble().into_iter().chain(self.shortfall()).chain(warnings);
         elements("p", notes) + &self.sections().into_iter().map(table).collect::<String>()
-    }
-
-    /// One row a figure, with all digits.
-    pub fn csv(&self) -> String {
-        let mut table = Tabular::new(["quantity", "estimate", "low", "high"]);
-        self.figures().for_each(|figure| {
-            table.push(
-                figure
-                    .cells(figure.name(), |value| number(value).to_string().replace("null", "inf")),
-            )
-        });
-        table.csv()
-    }
-
-    /// A LaTeX `tabular`, after comments that say what it holds.
-    pub fn latex(&self) -> String {
-        let mut table = Tabular::new(["quantity", "estimate", "low", "high"]);
-        self.figures()
-            .for_each(|figure| table.push(figure.cells(figure.name().replace('_', " "), short)));
-        let notes = self.preamble().into_iter().chain(self.shortfall());
-        notes.map(|line| format!("% {line}\n")).collect::<String>() + &table.latex()
-    }
-
-    /// For programs to read. An infinite number is `null`.
-    pub fn json(&self) -> Value {
-        let orders = |family: &Family| match family {
-            Family::Series(orders) => orders.iter().collect(),
-            Family::Power => Value::Null,
-        };
-        let family = self.fit.model().family();
-        let mut top = json!({
-            "format": 1,
-            "estimate": true,
-            "errors": UNITS,
-            "runs": self.run_count(),
-            "pairs": self.fit.pairs().len(),
-            "model": if *family == Family::Power { "power" } else { "amef" },
-            "orders": orders(family),
-            "held_out_factor": self.fit.held_out_factor(),
-            "floor": self.fit.model().floor(),
-        });
-        if let Some(goal) = &self.goal {
-            top["error"] = json!(goal.error);
-            top["reachable"] = json!(goal.plan.is_some());
-            top["shortfall"] = json!(self.shortfall());
-        }
-        let mut intervals = Map::new();
-        for figure in self.figures() {
-            let holder = if figure.group.is_empty() { &mut top } else { &mut top[figure.group] };
-            holder[&figure.key] = number(figure.value);
-            intervals.extend(
-                figure.interval.map(|ends| (figure.name(), ends.map(number).into_iter().collect())),
-            );
-        }
-        top["confidence"] = json!(CONFIDENCE);
-        top["intervals"] = intervals.into();
-        let scores = self.fit.scores().iter();
-        top["tried"] = scores.map(|score| json!({"orders": orders(&score.family), "held_out_factor": score.held_out_factor})).collect();
-        top["warnings"] = json!(self.warnings());
-        top
     }
 
     /// Why the error that was asked for cannot be promised, if it cannot.
@@ -224,5 +146,85 @@ fn number(value: f64) -> Value {
         json!(value as u64)
     } else {
         json!(value)
+    }
+}
+
+impl Report for SizingReport<'_> {
+    fn text(&self) -> String {
+        let mut table = Tabular::new(["", "estimate", "low", "high"]);
+        let sections = self.sections();
+        for figure in sections.iter().flat_map(|section| &section.1) {
+            table.push(figure.cells(format!("  {}", figure.label), short));
+        }
+        // Headings go between the rows afterwards, so that they do not widen the first column.
+        let aligned = table.text();
+        let mut lines = aligned.lines().map(|line| format!("{line}\n"));
+        let mut text =
+            format!("{}\n\n{}", self.preamble().join("\n"), lines.next().unwrap_or_default());
+        for (index, (heading, figures)) in sections.iter().enumerate() {
+            text += &format!("{}{heading}\n", if index == 0 { "" } else { "\n" });
+            text.extend(lines.by_ref().take(figures.len()));
+        }
+        text + &self.shortfall().map_or(String::new(), |shortfall| format!("\n{shortfall}\n"))
+    }
+
+    /// For programs to read. An infinite number is `null`.
+    fn json(&self) -> Value {
+        let orders = |family: &Family| match family {
+            Family::Series(orders) => orders.iter().collect(),
+            Family::Power => Value::Null,
+        };
+        let family = self.fit.model().family();
+        let mut top = json!({
+            "format": 1,
+            "estimate": true,
+            "errors": UNITS,
+            "runs": self.run_count(),
+            "pairs": self.fit.pairs().len(),
+            "model": if *family == Family::Power { "power" } else { "amef" },
+            "orders": orders(family),
+            "held_out_factor": self.fit.held_out_factor(),
+            "floor": self.fit.model().floor(),
+        });
+        if let Some(goal) = &self.goal {
+            top["error"] = json!(goal.error);
+            top["reachable"] = json!(goal.plan.is_some());
+            top["shortfall"] = json!(self.shortfall());
+        }
+        let mut intervals = Map::new();
+        for figure in self.figures() {
+            let holder = if figure.group.is_empty() { &mut top } else { &mut top[figure.group] };
+            holder[&figure.key] = number(figure.value);
+            intervals.extend(
+                figure.interval.map(|ends| (figure.name(), ends.map(number).into_iter().collect())),
+            );
+        }
+        top["confidence"] = json!(CONFIDENCE);
+        top["intervals"] = intervals.into();
+        let scores = self.fit.scores().iter();
+        top["tried"] = scores.map(|score| json!({"orders": orders(&score.family), "held_out_factor": score.held_out_factor})).collect();
+        top["warnings"] = json!(self.warnings());
+        top
+    }
+
+    /// One row a figure, with all digits.
+    fn csv(&self) -> String {
+        let mut table = Tabular::new(["quantity", "estimate", "low", "high"]);
+        self.figures().for_each(|figure| {
+            table.push(
+                figure
+                    .cells(figure.name(), |value| number(value).to_string().replace("null", "inf")),
+            )
+        });
+        table.csv()
+    }
+
+    /// A LaTeX `tabular`, after comments that say what it holds.
+    fn latex(&self) -> String {
+        let mut table = Tabular::new(["quantity", "estimate", "low", "high"]);
+        self.figures()
+            .for_each(|figure| table.push(figure.cells(figure.name().replace('_', " "), short)));
+        let notes = self.preamble().into_iter().chain(self.shortfall());
+        notes.map(|line| format!("% {line}\n")).collect::<String>() + &table.latex()
     }
 }

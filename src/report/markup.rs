@@ -15,17 +15,14 @@ figure { margin: 2rem 0; text-align: center }
 figure > svg { max-width: 100%; height: auto }";
 
 /// Text that stays text between tags. Characters that XML forbids are replaced.
-pub(in crate::report) fn escaped(text: &str) -> String {
+fn escaped(text: &str) -> String {
     let is_forbidden = |c: char| c < ' ' && !"\t\n\r".contains(c) || "\u{fffe}\u{ffff}".contains(c);
     let allowed = text.replace(is_forbidden, "\u{fffd}");
     allowed.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
 /// An element around each text.
-pub(in crate::report) fn elements(
-    tag: &str,
-    texts: impl IntoIterator<Item = impl AsRef<str>>,
-) -> String {
+pub(super) fn elements(tag: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     texts.into_iter().map(|text| format!("<{tag}>{}</{tag}>\n", escaped(text.as_ref()))).collect()
 }
 

@@ -1,21 +1,25 @@
 //! `bounds fit`: from a table of runs to a network with proved error bars.
 
-use std::path::{Path, PathBuf};
+mod columns;
+
+use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 use rbf_bounds::approx::Budget;
-use rbf_bounds::expr::{Expr, Real};
+use rbf_bounds::expr::Real;
 use rbf_bounds::language::Spec;
 use rbf_bounds::network::{Data, Fit, FitError, Size, Validation, choose_problem, suggest_radius};
-use rbf_bounds::problem::{Domain, Problem};
+use rbf_bounds::problem::Problem;
 use rbf_bounds::report::{FitReport, ModelFile, NamedFit, Pictures};
-use rbf_bounds::table::{Reader, write_atomically};
+use rbf_bounds::table::{Reader, is_standard_output, write_atomically};
 
 use crate::drawing::Drawing;
 use crate::mistakes::{self, Kind};
-use crate::options::{Format, Formatting, Threads};
-use crate::outcome::{Failure, Outcome, Status, check_output, check_place, print, tell};
+use crate::options::{Formatting, Threads, positive_number};
+use crate::outcome::{Failure, Outcome, Status, print, tell};
+use crate::outputs::{check_output, check_place};
 use crate::work::Work;
+use columns::{counts_rows, input_columns};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -72,29 +76,16 @@ fn radius(text: &str) -> Result<Radius, &'static str> {
     if text.eq_ignore_ascii_case("suggested") {
         return Ok(Radius::Suggested);
     }
-    let radius = text.parse::<Expr>().ok().and_then(|formula| Real::new(formula).ok());
-    radius
-        .filter(Real::is_positive)
-        .map(Radius::Stated)
-        .ok_or("it must be a number above 0, or `suggested`")
+    positive_number(text).map(Radius::Stated).or(Err("it must be a number above 0, or `suggested`"))
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
-    let outputs = || arguments.output.iter().chain(&arguments.save_spec);
-    if let Some(path) = &arguments.save_spec {
-        check_place(path, "--save-spec", arguments.output.as_deref().as_slice())?;
-    }
-    for output in outputs() {
-        let read = arguments.spec.iter().chain([&arguments.data]).map(PathBuf::as_path);
-        check_output(output, &read.collect::<Vec<_>>())?;
-    }
-    let files = arguments.spec.iter().chain([&arguments.data]).chain(outputs());
-    arguments.drawing.check(files)?;
     let open = |path: &PathBuf| {
         Spec::open_unasked(path).map_err(|cause| mistakes::of_file(path, Kind::Spec, cause))
     };
     let spec = arguments.spec.as_ref().map(open).transpose()?;
+    check_files(&arguments, spec.as_ref())?;
     let stated = spec.as_ref().map(|spec| &spec.problem);
     check_radius(stated, &arguments)?;
     let mut table = Reader::open(&arguments.data)?;
@@ -104,15 +95,13 @@ pub fn run(arguments: Arguments) -> Outcome {
             "each target gets a spec of its own, so --save-spec needs a single --target".into()
         );
     }
-    let inputs = input_columns(&table, &arguments, &targets, stated.map(Problem::domain))?;
+    let inputs =
+        input_columns(&table, arguments.inputs.as_deref(), &targets, stated.map(Problem::domain))?;
     let (data, without_target) = table.data(&inputs, &targets)?;
     if without_target > 0 {
         tell(format_args!("rows left out for a missing target: {without_target}"));
     }
-    let names = |columns: &[usize]| -> Vec<String> {
-        columns.iter().map(|&i| table.names()[i].clone()).collect()
-    };
-    let (inputs, targets) = (names(&inputs), names(&targets));
+    let (inputs, targets) = (table.names_of(&inputs), table.names_of(&targets));
     if stated.is_none() && arguments.inputs.is_none() && inputs.len() > 1 {
         for (_, name) in inputs.iter().enumerate().filter(|(input, _)| counts_rows(&data, *input)) {
             tell(format_args!(
@@ -139,7 +128,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let digits = spec.map_or(Spec::DEFAULT_DIGITS, |spec| spec.digits);
     match fitted {
         (Ok(fits), is_cut) => {
-            let report = FitReport { inputs: &inputs, fits: &fits, digits };
+            let report = FitReport { inputs: &inputs, fits: &fits, digits, is_complete: !is_cut };
             let pictures = arguments.drawing.draw(|| Pictures::of_fit(&report, &data));
             let status = finish(inputs, fits, digits, !is_cut, &arguments)?;
             arguments.drawing.write(pictures).map(|()| status)
@@ -150,17 +139,6 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
         (Err(error), _) => Err(table.error(error.to_string()).into()),
     }
-}
-
-/// Whether an input is whole, and rises from 0 or 1 by little more than 1 a row, as a run's number does
-/// where some rows have no target.
-fn counts_rows(data: &Data, input: usize) -> bool {
-    let column = data.points().rounded().column(input);
-    let values = column.as_slice();
-    values.len() >= 5
-        && (0.0..=1.0).contains(&values[0])
-        && values.windows(2).all(|pair| pair[0] < pair[1] && pair[0].fract() == 0.0)
-        && values[values.len() - 1] <= 1.2 * values.len() as f64
 }
 
 fn fit(
@@ -202,6 +180,17 @@ fn choose_and_fit(
     targets.into_iter().enumerate().map(one).collect()
 }
 
+fn check_files(arguments: &Arguments, spec: Option<&Spec>) -> Result<(), Failure> {
+    let mut read = spec.map(Spec::paths).unwrap_or_default();
+    read.extend(arguments.spec.iter().chain([&arguments.data]).cloned());
+    let outputs = || arguments.output.iter().chain(&arguments.save_spec);
+    if let Some(path) = &arguments.save_spec {
+        check_place(path, "--save-spec", arguments.output.as_deref().as_slice())?;
+    }
+    outputs().try_for_each(|output| check_output(output, &read))?;
+    arguments.drawing.check(read.iter().chain(outputs()))
+}
+
 fn check_radius(problem: Option<&Problem>, arguments: &Arguments) -> Result<(), Failure> {
     match problem.and_then(Problem::radius) {
         None if !matches!(arguments.radius, Some(Radius::Stated(_)))
@@ -220,49 +209,6 @@ fn check_radius(problem: Option<&Problem>, arguments: &Arguments) -> Result<(), 
     }
 }
 
-fn input_columns(
-    table: &Reader,
-    arguments: &Arguments,
-    targets: &[usize],
-    domain: Option<&Domain>,
-) -> Result<Vec<usize>, Failure> {
-    let others =
-        || table.numeric_columns().into_iter().filter(|column| !targets.contains(column)).collect();
-    let Some(domain) = domain else {
-        return Ok(arguments
-            .inputs
-            .as_ref()
-            .map_or_else(|| Ok(others()), |list| table.columns(list))?);
-    };
-    let by_name: Result<Vec<usize>, _> =
-        domain.names().iter().map(|name| table.column(name)).collect();
-    let columns = match &arguments.inputs {
-        Some(list) => {
-            // Named axes keep their own columns, in whatever order these are listed.
-            let listed = table.columns(list)?;
-            let is_listed = |named: &Vec<usize>| {
-                domain.is_named()
-                    && named.len() == listed.len()
-                    && named.iter().all(|column| listed.contains(column))
-            };
-            by_name.ok().filter(is_listed).unwrap_or(listed)
-        }
-        None if domain.is_named() && table.has_header() => by_name?,
-        None => others(),
-    };
-    if columns.len() == domain.dimension() || columns.is_empty() {
-        return Ok(columns);
-    }
-    let names: Vec<&str> = columns.iter().take(12).map(|&i| table.names()[i].as_str()).collect();
-    let cause = format!(
-        "the domain has dimension {}, but the number of inputs is {} ({}); choose them with --inputs",
-        domain.dimension(),
-        columns.len(),
-        names.join(", ")
-    );
-    Err(table.error(cause).into())
-}
-
 /// Writes the model unless the data refute its prior, and reports on it.
 fn finish(
     inputs: Vec<String>,
@@ -271,17 +217,8 @@ fn finish(
     is_complete: bool,
     arguments: &Arguments,
 ) -> Outcome {
-    let report = FitReport { inputs: &inputs, fits: &fits, digits };
-    let text = match arguments.formatting.format() {
-        Format::Text => report.text(),
-        Format::Json => {
-            let mut json = report.json();
-            json["complete"] = is_complete.into();
-            format!("{json:#}\n")
-        }
-        Format::Csv => report.csv(),
-        Format::Latex => report.latex(),
-    };
+    let report = FitReport { inputs: &inputs, fits: &fits, digits, is_complete };
+    let text = arguments.formatting.render(&report);
     let (warnings, refutations) = (report.warnings(), report.refutations());
     let is_reached = fits.iter().all(|named| named.fit.is_reached);
     let output = arguments.output.as_deref().filter(|_| refutations.is_empty());
@@ -294,7 +231,7 @@ fn finish(
         let file = ModelFile { inputs, models };
         write_atomically(path, |out| file.write(out))?;
     }
-    if output == Some(Path::new("-")) {
+    if output.is_some_and(is_standard_output) {
         tell(text.trim_end())
     } else {
         print(&text)?
