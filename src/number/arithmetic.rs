@@ -5,11 +5,12 @@
 //! and the few plain loops of the rules. Exact operations, and those that only propose something that
 //! is then verified, need not.
 
+use std::borrow::Borrow;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::{ThreadPoolBuildError, ThreadPoolBuilder};
-use rug::Float;
+use rug::{Assign, Float};
 
 use super::{BINARY64, Ball};
 
@@ -113,11 +114,27 @@ impl Arithmetic {
     }
 }
 
-/// Σ ab by MPFR, which sums exactly and then rounds.
+/// The bits that MPFR's dot products carry beyond their result's, so that only its last rounding counts.
+pub(super) const SPARE_BITS: u32 = 64;
+
+/// Σ ab at this precision. MPFR is fastest where the factors have it too.
+pub(super) fn sum_of_products<F: Borrow<Float>>(
+    bits: u32,
+    pairs: impl Iterator<Item = (F, F)>,
+) -> Float {
+    let (mut sum, mut term) = (Float::new(bits), Float::new(bits));
+    for (a, b) in pairs {
+        term.assign(a.borrow() * b.borrow());
+        sum += &term;
+    }
+    sum
+}
+
+/// Σ ab by MPFR.
 pub(super) fn mpfr_dot(pairs: impl Iterator<Item = (f64, f64)>) -> f64 {
-    let exact = |x: f64| Float::with_val(BINARY64, x);
-    let pairs: Vec<(Float, Float)> = pairs.map(|(a, b)| (exact(a), exact(b))).collect();
-    Float::with_val(BINARY64, Float::dot(pairs.iter().map(|(a, b)| (a, b)))).to_f64()
+    let bits = BINARY64 + SPARE_BITS;
+    let exact = |x: f64| Float::with_val(bits, x);
+    sum_of_products(bits, pairs.map(|(a, b)| (exact(a), exact(b)))).to_f64()
 }
 
 impl Ball {

@@ -8,6 +8,7 @@ use gmp_mpfr_sys::gmp::limb_t;
 use rayon::prelude::*;
 use rug::{Assign, Float, Integer};
 
+use super::arithmetic::{SPARE_BITS, sum_of_products};
 use super::{Arithmetic, product};
 
 /// Rows that one thread multiplies at a time.
@@ -71,10 +72,7 @@ impl Wide {
         assert_eq!(self.columns, other.rows);
         let (terms, bits) = (self.columns, self.bits);
         if Arithmetic::is_mpfr() {
-            let columns = other.transpose();
-            let dot =
-                |i, j| Float::with_val(bits, Float::dot(self.row(i).iter().zip(columns.row(j))));
-            return Wide::from_fn(self.rows, other.columns, bits, dot);
+            return self.times_by_mpfr(other);
         }
         let digits = Digits::new(terms, bits);
         let (right, right_scales) = digits.cut(other.columns, terms, |j, t| &other[(t, j)], true);
@@ -111,6 +109,14 @@ impl Wide {
         };
         let entries = (0..self.rows).into_par_iter().step_by(STRIP).flat_map_iter(strip).collect();
         Wide { rows: self.rows, columns: other.columns, bits, entries }
+    }
+
+    fn times_by_mpfr(&self, other: &Wide) -> Wide {
+        let bits = self.bits + SPARE_BITS;
+        let rows = Wide::from_fn(self.rows, self.columns, bits, |i, t| self[(i, t)].clone());
+        let columns = Wide::from_fn(other.columns, other.rows, bits, |j, t| other[(t, j)].clone());
+        let dot = |i, j| sum_of_products(bits, rows.row(i).iter().zip(columns.row(j)));
+        Wide::from_fn(self.rows, other.columns, self.bits, dot)
     }
 }
 

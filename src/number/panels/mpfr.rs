@@ -1,4 +1,4 @@
-//! The factorisation and the substitution by MPFR, entry by entry. Each sum is rounded once.
+//! The factorisation and the substitution by MPFR, entry by entry. Each sum is formed in more bits.
 
 use super::{Factor, Line, PANEL, Triangle};
 use crate::number::arithmetic::{Arithmetic::Mpfr, mpfr_dot};
