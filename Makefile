@@ -5,7 +5,7 @@ export PATH := $(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 CARGO := env cargo
 SPEC ?= examples/process.rbf
 
-.PHONY: run test lint bench proofs install setup
+.PHONY: run test lint bench proofs elsewhere install setup
 
 # Answers an example, or SPEC=FILE.
 run: setup
@@ -23,6 +23,11 @@ bench: setup
 
 proofs:
 	tests/proofs/run
+
+# Checks certificates on another instruction set, in an emulator.
+elsewhere: setup
+	$(CARGO) test --locked --no-run
+	scripts/check-elsewhere "$(or $(CARGO_TARGET_DIR),target)/debug/bounds"
 
 # Puts `bounds` in cargo's bin folder.
 install: setup
