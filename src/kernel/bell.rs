@@ -229,3 +229,43 @@ fn geometric(first: Ball, ratio: Ball) -> Ball {
     let room = 1.0 - ratio;
     if room.is_positive() { first / room } else { Ball::unknown(64) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The transforms bracket the kernel's, and so do the variances, which are their integrals.
+    #[test]
+    fn a_mixture_is_within_its_error_at_every_frequency() {
+        let ball = |value: f64| Ball::new(value, 96);
+        // In many dimensions the transform's bulk lies in far wider Gaussians than the variance's.
+        for (nu, dimension) in [(0.1, 1), (0.5, 3), (0.3, 40), (2.5, 2), (2.5, 12), (30.0, 1)] {
+            let scales = vec![ball(2.0); dimension];
+            let bell = Bell { variance: ball(3.0), nu: Some(ball(nu)), scales };
+            for depth in [3, 8, 20] {
+                let Mixture { terms, sharp, error } = bell.mixture(depth, 1e4, &ball(0.0)).unwrap();
+                let (sharp, error) = (sharp.unwrap(), error.upper_f64());
+                assert!(error <= 2.0 * 0.5f64.powi(depth), "{nu} {dimension} {depth}: {error}");
+                let total = |part: &dyn Fn(&Bell) -> Ball| {
+                    terms.iter().fold(ball(0.0), |sum, term| sum + part(term))
+                };
+                let variance = total(&|term| term.variance.clone()) + &sharp.widest.variance;
+                assert!((variance / 3.0 - 1.0).abs().lower_f64() <= error, "{nu} {dimension}");
+                for frequency in [0.0, 0.3, 1.0, 3.0, 10.0, 100.0] {
+                    let at = |bell: &Bell| bell.transform(&(frequency / &bell.scales[0]).square());
+                    let (listed, rest) = (total(&at) / at(&bell), &sharp.norm / at(&bell));
+                    let ends = [listed.upper_f64() - error, (listed + rest).lower_f64() + error];
+                    let case = format!("{nu} {dimension} {depth} {frequency}: {ends:?}");
+                    assert!(ends[0] <= 1.0 && 1.0 <= ends[1], "{case}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn there_is_no_mixture_of_sharp_terms_alone() {
+        let ball = |value: f64| Ball::new(value, 96);
+        let bell = Bell { variance: ball(1.0), nu: Some(ball(1.5)), scales: vec![ball(50.0)] };
+        assert!(bell.mixture(8, 1.0, &ball(0.0)).is_none());
+    }
+}

@@ -82,7 +82,7 @@ Theorem band slack a f y c u g :
             + Σ (i < k) Σ (j < k) c i * c j * M i j in
   let rho i := y i - Σ (j < k) c j * M j i in
   0 <= s2 /\
-  Rabs (⟨f, g⟩ - ⟨q, g⟩) <= sqrt s2 * sqrt (Q u g) + Rabs (Σ (i < k) u i * rho i) + slack u.
+  Rabs (⟨f, g⟩ - ⟨q, g⟩ - Σ (i < k) u i * rho i) <= sqrt s2 * sqrt (Q u g) + slack u.
 Proof.
   intros prior%norm_le_square noise q s2 rho.
   assert (energy : ⟨f ⊖ q, f ⊖ q⟩ <= s2).
@@ -94,7 +94,7 @@ Proof.
   assert (shifted : noise_within slack (f ⊖ q) rho).
   { intros w. erewrite sum_ext; [apply (noise w) |]. intros i _. unfold rho.
     rewrite <- (inner_combination k c neurons). fold q. expand. ring. }
-  pose proof (noisy_estimate slack (sqrt s2) _ _ u g (sqrt_le_1_alt _ _ energy) shifted). abs_lra.
+  exact (noisy_estimate slack (sqrt s2) _ _ u g (sqrt_le_1_alt _ _ energy) shifted).
 Qed.
 
 End Band.

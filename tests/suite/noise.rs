@@ -5,11 +5,13 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rbf_bounds::answer::{AnswerError, Engine};
 use rbf_bounds::approx::Budget;
-use rbf_bounds::problem::{Design, Noise, Problem, Quantity, Samples};
+use rbf_bounds::problem::{Design, Noise, Norm, Problem, Quantity, Samples};
 use rbf_bounds::rules::{
-    Averaging, Fact, HiddenDirections, NoiseFloor, NoisyGrid, Side, Step, Trivial, TwoPoint,
-    Whitening,
+    Averaging, Fact, HiddenDirections, NoiseFloor, NoisyGrid, NoisySpectrum, Side, Step, Tent,
+    Trivial, TwoPoint, Whitening,
 };
+use rbf_bounds::search::{bound_by_bumps, bound_by_level};
+use rug::Integer;
 
 use crate::answers::{answers, bracket, ends, printed, spec};
 
@@ -173,6 +175,61 @@ fn no_design_beats_the_bounds_from_below() {
         let noise = DMatrix::identity(points.nrows(), points.nrows()) * (level * level);
         holds(found.interval().to_f64(), l2_error(&points, &noise, DMatrix::diagonal), 2.0);
     }
+}
+
+#[test]
+fn each_hidden_function_stays_below_the_error_of_a_design() {
+    let budget = Budget::default().with_effort(0.1);
+    for (count, level) in [(4, 0.5), (30, 0.3)] {
+        let problem = spec(&format!("{MATERN}; noise {level} l2")).0;
+        let (in_l2, samples) = (problem.clone().with_norm(Norm::L2), Integer::from(count));
+        let noise = DMatrix::identity(count, count) * (level * level);
+        let truths =
+            [DMatrix::diagonal, top_eigenvalue].map(|size| l2_error(&line(count), &noise, size));
+        let mut exact = Engine::new(&spec(MATERN).0).with_budget(budget.clone());
+        let width = exact.bracket(Quantity::width(1)).unwrap();
+        let derive = |step: Step, premises| Fact::derive(&problem, step, premises, &budget).ok();
+        let directions = HiddenDirections { count: samples.clone() };
+        for (fact, truth, share) in [
+            (bound_by_bumps(&problem, &samples, 0.0, &budget), truths[0], 0.5),
+            (
+                derive(NoisySpectrum { count: samples.clone(), middle: 4.0 }.into(), vec![]),
+                truths[0],
+                0.4,
+            ),
+            (derive(directions.into(), vec![width.upper, width.lower]), truths[0], 0.2),
+            (bound_by_level(&in_l2, &Quantity::e2(count as u64), &budget), truths[1], 0.5),
+        ] {
+            let ratio = fact.as_ref().unwrap().value().to_f64() / truth;
+            assert!((share..1.0).contains(&ratio), "{count}: {fact:?} is {ratio} of the error");
+        }
+    }
+}
+
+#[test]
+fn a_tent_stays_below_the_error_of_a_grid() {
+    let problem = spec("kernel brownian; noise 0.1 l2").0;
+    let value = |step: Step| {
+        Fact::derive(&problem, step, Vec::new(), &Budget::default()).unwrap().value().to_f64()
+    };
+    for (nodes, repeats) in [(100u32, 4u32), (1000, 40)] {
+        let grid = value(NoisyGrid { counts: vec![nodes.into()], repeats: repeats.into() }.into());
+        let tent = value(Tent { count: (nodes * repeats).into() }.into());
+        assert!(grid / 3.0 < tent && tent < grid, "{tent} {grid}");
+    }
+}
+
+#[test]
+fn repeats_have_the_error_of_quieter_samples() {
+    let [loud, quiet] = [0.2, 0.1].map(|level| spec(&format!("{MATERN}; noise {level} l2")).0);
+    let design = Design::from_matrix(quiet.domain(), &line(5)).unwrap();
+    let premise = Engine::new(&quiet).bracket(Quantity::E2(Samples::Points(design))).unwrap().upper;
+    let step = Averaging { repeats: 4.into() };
+    let fact = Fact::derive(&loud, step, vec![premise], &Budget::default()).unwrap();
+    let points = DMatrix::from_fn(20, 1, |i, _| line(5)[i % 5]);
+    let truth = l2_error(&points, &(DMatrix::identity(20, 20) * 0.04), DMatrix::diagonal);
+    assert_eq!(*fact.quantity(), Quantity::e2(20));
+    assert!((0.995..1.05).contains(&(fact.value().to_f64() / truth)), "{fact:?} {truth}");
 }
 
 #[test]
