@@ -6,6 +6,8 @@ use super::cell::{Cell, Mark, unguarded};
 
 /// How many of the first rows settle the separator and the header.
 const PROBED_ROWS: usize = 64;
+/// Commas come last since they also turn up inside the cells of the other kinds of file.
+const SEPARATORS: [u8; 4] = *b"\t;|,";
 
 /// What a column holds, going by most of its first cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,10 +52,9 @@ impl Layout {
         if head.contains(&0) {
             return Err("this is not a text file; save it as CSV in UTF-8");
         }
-        // Commas come last since they also turn up inside the cells of the other kinds of file.
         let separators = match head {
             [b's', b'e', b'p', b'=', stated, b'\n', ..] => vec![*stated],
-            _ => vec![b'\t', b';', b'|', b','],
+            _ => SEPARATORS.to_vec(),
         };
         let probes = separators.into_iter().map(|separator| Probe::new(head, separator));
         let probe = probes.max_by_key(Probe::rank).expect("there is a separator to try");
@@ -155,8 +156,19 @@ impl Probe {
         self.typical(|row| filled_width(&row.record))
     }
 
+    /// Whether it splits a cell that is in quotes after another separator.
+    fn cuts_quotes(&self) -> bool {
+        let is_cut = |cell: &str| {
+            let opens = |pair: &[u8]| {
+                pair[1] == b'"' && pair[0] != self.separator && SEPARATORS.contains(&pair[0])
+            };
+            cell.as_bytes().windows(2).any(opens) && cell.matches('"').count() % 2 == 1
+        };
+        self.rows.iter().filter(|row| !row.is_comment).flat_map(|row| &row.record).any(is_cut)
+    }
+
     /// Higher for the separator that makes more sense of the rows.
-    fn rank(&self) -> (bool, bool, bool, bool, bool) {
+    fn rank(&self) -> [bool; 6] {
         let splits = self.typical(|row| row.record.len()) > 1;
         let values = self.typical(|row| row.values) > 0;
         let clean_header = match self.header() {
@@ -165,7 +177,9 @@ impl Probe {
             None => false,
         };
         let is_comma = self.separator == b',';
-        (splits && values, splits, clean_header, self.header().is_some(), is_comma != splits)
+        let (is_table, has_header) = (splits && values, self.header().is_some());
+        let keeps_quotes = is_table && !self.cuts_quotes();
+        [is_table, keeps_quotes, splits, clean_header, has_header, is_comma != splits]
     }
 
     fn header(&self) -> Option<Header> {
