@@ -1,5 +1,6 @@
 //! The value of a formula: enclosed, or approximately in binary64.
 
+use rug::float::Round;
 use rug::{Float, Rational};
 
 use super::{Elementary, Expr, Node};
@@ -53,7 +54,9 @@ fn lookup<T: Clone>(values: &[(&str, T)], name: &str) -> Option<T> {
 
 /// The binary64 number nearest to `value`. `Rational::to_f64` truncates instead.
 pub fn nearest_f64(value: &Rational) -> f64 {
-    Float::with_val(f64::MANTISSA_DIGITS, value).to_f64()
+    let (mut nearest, order) = Float::with_val_round(f64::MANTISSA_DIGITS, value, Round::Nearest);
+    nearest.subnormalize_ieee_round(order, Round::Nearest);
+    nearest.to_f64()
 }
 
 /// The lesser of two numbers. `f64::min` drops a NaN instead.

@@ -13,6 +13,7 @@ mod empirical;
 mod first_use;
 mod fitting;
 mod formulas;
+mod fuzzed;
 mod kernel_bounds;
 mod kernels;
 mod known_functions;
