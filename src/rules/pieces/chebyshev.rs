@@ -7,6 +7,8 @@
 //!
 //! **Proof.** 1 − I₁⋯I_d is the sum over a of I₁⋯Iₐ₋₁(1 − Iₐ).
 
+use std::cell::LazyCell;
+
 use rug::Integer;
 
 use super::{Cut, Pieces};
@@ -72,12 +74,12 @@ impl Rule for ChebyshevPieces {
     }
 
     fn points(&self, problem: &Problem, _: &[Fact]) -> Option<PointStream> {
-        let nodes = |cut: &Cut, bits| {
-            Some(if cut.nodes == 2 {
-                vec![Ball::new(0, bits)]
-            } else {
-                chebyshev_roots(cut.nodes, bits)
-            })
+        // The roots may have thousands of digits, and a caller often wants only the count.
+        let nodes = |&Cut { nodes, .. }: &Cut, bits| {
+            Some(LazyCell::new(move || match nodes {
+                2 => vec![Ball::new(0, bits)],
+                _ => chebyshev_roots(nodes, bits),
+            }))
         };
         self.0.points(problem.domain(), count, nodes)
     }

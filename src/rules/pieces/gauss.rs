@@ -88,6 +88,7 @@ impl Rule for GaussPieces {
     }
 
     fn points(&self, problem: &Problem, _: &[Fact]) -> Option<PointStream> {
-        self.pieces.points(problem.domain(), count, |cut, bits| gauss_nodes(cut.nodes, bits))
+        self.pieces
+            .points(problem.domain(), count, |cut, bits| gauss_nodes(cut.nodes, bits).map(Box::new))
     }
 }

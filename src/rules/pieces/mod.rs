@@ -11,6 +11,8 @@ pub(super) use chebyshev::chebyshev_roots;
 pub use gauss::GaussPieces;
 pub(super) use gauss::{gauss_nodes, mean_square_constant};
 
+use std::ops::Deref;
+
 use rug::Integer;
 
 use super::Refusal;
@@ -61,12 +63,13 @@ impl Pieces {
     }
 
     /// The points, given each axis's number of coordinates and the nodes in [0, 1] that its cells repeat,
-    /// at a precision. There are none if they are too many to number.
-    pub(super) fn points(
+    /// at a precision. There are none if they are too many to number. Nodes are read only as points
+    /// are made, so they may be lazy.
+    pub(super) fn points<N: Deref<Target = Vec<Ball>> + 'static>(
         &self,
         domain: &Domain,
         count: fn(&Cut) -> Integer,
-        nodes: impl Fn(&Cut, u32) -> Option<Vec<Ball>>,
+        nodes: impl Fn(&Cut, u32) -> Option<N>,
     ) -> Option<PointStream> {
         let total = self.cuts.iter().map(count).product::<Integer>().to_usize()?;
         let bits = 4 * self.digits + 64;
@@ -83,14 +86,12 @@ impl Pieces {
         Some(PointStream::new(
             total as u64,
             (0..total).map(move |mut number| {
-                let coordinate =
-                    |(count, cells, nodes, ruler): &(usize, Integer, Vec<Ball>, Ruler)| {
-                        let index = number % count;
-                        number /= count;
-                        let place =
-                            &nodes[index % nodes.len()] + Ball::new(index / nodes.len(), bits);
-                        ruler.mark(&(place / Ball::new(cells, bits)))
-                    };
+                let coordinate = |(count, cells, nodes, ruler): &(usize, Integer, N, Ruler)| {
+                    let index = number % count;
+                    number /= count;
+                    let place = &nodes[index % nodes.len()] + Ball::new(index / nodes.len(), bits);
+                    ruler.mark(&(place / Ball::new(cells, bits)))
+                };
                 lines.iter().map(coordinate).collect()
             }),
         ))

@@ -86,7 +86,7 @@ impl Law for Gaussian {
         let cut =
             Cut { cells: 1.into(), nodes: Integer::from(count).root(self.dimension).to_u32()? };
         let pieces = Pieces { cuts: vec![cut; self.dimension as usize], digits: GRID_DIGITS };
-        let nodes = |cut: &Cut, bits| Some(chebyshev_roots(cut.nodes, bits));
+        let nodes = |cut: &Cut, bits| Some(Box::new(chebyshev_roots(cut.nodes, bits)));
         pieces.points(problem.domain(), |cut| cut.nodes.into(), nodes)
     }
 }

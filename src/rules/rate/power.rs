@@ -219,12 +219,12 @@ impl Law for Power {
 
         let extrema = |cut: &Cut, bits| {
             let angle = |j: u32| Ball::pi(bits) * f64::from(j) / f64::from(2 * cut.nodes);
-            Some((0..cut.nodes).map(|j| angle(j).sin().square()).collect())
+            Some(Box::new((0..cut.nodes).map(|j| angle(j).sin().square()).collect()))
         };
         let points = if is_sup {
             pieces.points(problem.domain(), |cut| cut.cells.clone() * cut.nodes + 1, extrema)
         } else {
-            let nodes = |cut: &Cut, bits| gauss_nodes(cut.nodes, bits);
+            let nodes = |cut: &Cut, bits| gauss_nodes(cut.nodes, bits).map(Box::new);
             pieces.points(problem.domain(), |cut| cut.cells.clone() * cut.nodes, nodes)
         };
         points.filter(|points| points.remaining() <= u64::from(count))
