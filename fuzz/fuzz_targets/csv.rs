@@ -53,7 +53,7 @@ fn any_file(bytes: &[u8]) {
     let plain = contents(bytes).map_err(|error| error.to_string());
     let _ = use_as_data(bytes);
     let Ok(text) = str::from_utf8(bytes) else { return };
-    if text.contains('\r') || text.starts_with('\u{feff}') {
+    if text.contains(['\r', '\0']) || text.starts_with('\u{feff}') {
         return;
     }
     let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));

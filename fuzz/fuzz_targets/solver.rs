@@ -38,6 +38,12 @@ fn fit(case: &Case, size: Size) -> Option<Fit> {
         assert_eq!(fit.is_reached, error <= goal, "{case:?}");
     }
     case.verify(&fit.model, error, true);
+    let gradient = fit.model.network().gradient(case.probes()).unwrap_or_default();
+    for (slopes, bound) in gradient.iter().zip(&findings.gradient_bounds) {
+        // The bound is on the exact network, and these slopes are rounded.
+        let steepest = slopes.amax();
+        assert!(steepest <= bound * 1.0001, "the slope {steepest:e} is above {bound:e}\n{case:?}");
+    }
     Some(fit)
 }
 
