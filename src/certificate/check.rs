@@ -10,7 +10,7 @@ use crate::answer::{Answer, Answers, Engine};
 use crate::approx::Budget;
 use crate::language::{Files, Question, Spec};
 use crate::problem::Problem;
-use crate::rules::Fact;
+use crate::rules::{Fact, Refusal};
 
 /// The most steps behind one step, with a shared premise counted each time that it is used.
 const MOST_STEPS_BEHIND: usize = 1000;
@@ -98,7 +98,8 @@ impl Checker {
         })
     }
 
-    /// The fact of each step. Steps of one generation are derived side by side.
+    /// The fact of each step. Steps of one generation are derived side by side, and the two ends of
+    /// one enclosure together, as the run derived them.
     fn derive_all(
         &self,
         spec: &Spec,
@@ -106,42 +107,70 @@ impl Checker {
         steps: &[Inference],
     ) -> Result<Vec<Fact>, Rejection> {
         let mut facts: Vec<Option<Fact>> = vec![None; steps.len()];
+        let shares_work = |&a: &usize, &b: &usize| {
+            steps[a].problem == steps[b].problem && steps[a].rule.shares_work_with(&steps[b].rule)
+        };
         for generation in generations(steps)? {
-            let derive = |&index: &usize| {
-                let step = &steps[index];
-                let premises = step.premises.iter().filter_map(|&i| facts[i].clone()).collect();
-                let problem = step.problem.map_or(Some(&spec.problem), |i| problems.get(i));
-                problem
-                    .ok_or_else(|| "its problem is not listed".to_owned())
-                    .and_then(|problem| self.derive(problem, step, premises, spec.digits))
-                    .map_err(|cause| Rejection::of_step(index, step, cause))
+            let derive = |group: &[usize]| -> Result<Vec<Fact>, Rejection> {
+                let first = &steps[group[0]];
+                let problem = first.problem.map_or(Some(&spec.problem), |i| problems.get(i));
+                let problem = problem.ok_or_else(|| {
+                    Rejection::of_step(group[0], first, "its problem is not listed")
+                })?;
+                let ends = match group {
+                    [_, _, ..] if !self.budget.is_over() => first.rule.ends(problem, &self.budget),
+                    _ => Vec::new(),
+                };
+                let fact = |&index: &usize| {
+                    let step = &steps[index];
+                    let known = ends.iter().find(|end| end.side() == step.claim.side).cloned();
+                    let fact = known.map_or_else(|| self.apply(problem, step, &facts), Ok);
+                    self.accept(step, fact, spec.digits)
+                        .map_err(|cause| Rejection::of_step(index, step, cause))
+                };
+                group.iter().map(fact).collect()
             };
-            let derived: Vec<_> = generation.par_iter().with_max_len(1).map(derive).collect();
-            for (index, fact) in generation.into_iter().zip(derived) {
-                facts[index] = Some(fact?);
+            let groups: Vec<_> = generation.chunk_by(shares_work).collect();
+            let derived: Vec<_> = groups.par_iter().copied().with_max_len(1).map(derive).collect();
+            for (group, derived) in groups.into_iter().zip(derived) {
+                group.iter().zip(derived?).for_each(|(&index, fact)| facts[index] = Some(fact));
             }
         }
         Ok(facts.into_iter().flatten().collect())
     }
 
-    fn derive(
+    /// Applies a step's rule to its premises, which are among `facts`.
+    fn apply(
         &self,
         problem: &Problem,
         step: &Inference,
-        premises: Vec<Fact>,
+        facts: &[Option<Fact>],
+    ) -> Result<Fact, Refusal> {
+        if self.budget.is_over() {
+            return Err(Refusal("more time"));
+        }
+        self.budget.report(step.rule.name());
+        let premises = step.premises.iter().filter_map(|&index| facts[index].clone()).collect();
+        Fact::derive(
+            problem,
+            step.rule.clone().with_least_bits(self.least_bits),
+            premises,
+            &self.budget,
+        )
+    }
+
+    /// The fact, if it was derived in time and bears out the step's claim.
+    fn accept(
+        &self,
+        step: &Inference,
+        fact: Result<Fact, Refusal>,
         digits: u32,
     ) -> Result<Fact, String> {
-        let in_time = || match self.budget.is_over() {
-            true => Err("the check was stopped before this step was done".to_owned()),
-            false => Ok(()),
-        };
-        in_time()?;
-        self.budget.report(step.rule.name());
-        let rule = step.rule.clone().with_least_bits(self.least_bits);
-        let fact = Fact::derive(problem, rule, premises, &self.budget);
-        in_time()?;
+        if self.budget.is_over() {
+            return Err("the check was stopped before this step was done".to_owned());
+        }
         let fact = fact.map_err(|refusal| refusal.to_string())?;
-        fact.quantity().check(problem).map_err(|error| error.to_string())?;
+        fact.quantity().check(fact.problem()).map_err(|error| error.to_string())?;
         step.claim.check(&fact, digits).map(|()| fact)
     }
 }

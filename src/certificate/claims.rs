@@ -17,7 +17,7 @@ use crate::rules::{Condition, Fact, SLACK, Side, Step};
 #[serde(deny_unknown_fields)]
 pub(super) struct Claim {
     quantity: String,
-    side: Side,
+    pub side: Side,
     bound: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     valid_for: Vec<String>,
@@ -91,6 +91,10 @@ fn texts(conditions: &[Condition]) -> Vec<String> {
     conditions.iter().map(Condition::to_string).collect()
 }
 
+fn ranges(valid_for: &[String]) -> String {
+    valid_for.iter().map(|range| format!(", for {range}")).collect()
+}
+
 /// Text from the file, made safe and short enough for a message.
 fn shown(text: &str) -> String {
     text.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect()
@@ -124,8 +128,7 @@ impl Claim {
 
     fn text(&self) -> String {
         let relation = if self.side == Side::Lower { ">=" } else { "<=" };
-        let range: String = self.valid_for.iter().map(|range| format!(", for {range}")).collect();
-        shown(&format!("{} {relation} {}{range}", self.quantity, self.bound))
+        shown(&format!("{} {relation} {}{}", self.quantity, self.bound, ranges(&self.valid_for)))
     }
 }
 
@@ -190,7 +193,7 @@ impl Statement {
     fn text(&self) -> String {
         let mut text = self.query.clone();
         text.extend(self.bracket.iter().map(|[lower, upper]| format!(" in [{lower}, {upper}]")));
-        text.extend(self.valid_for.iter().map(|range| format!(", for {range}")));
+        text += &ranges(&self.valid_for);
         text.extend(self.neurons.iter().map(|count| format!(" with {count} neurons")));
         text.extend(self.samples.iter().map(|count| format!(" and {count} samples")));
         text.extend(self.verdict.iter().map(|verdict| format!(" as {verdict}")));

@@ -3,7 +3,10 @@
 //! Each witness derives serde's two traits. A field with rug's numbers or faer's matrices takes
 //! `#[serde(with = "plain")]`, from `problem::plain`.
 
+use super::Fact;
 use super::fact::Rule;
+use crate::approx::Budget;
+use crate::problem::Problem;
 
 macro_rules! steps {
     ($($rule:ident,)*) => {
@@ -90,7 +93,7 @@ steps! {
 
 impl Step {
     /// The same step with at least `least` bits, if it is a cover or a worst point in the sup norm.
-    /// Above 53 its kernel values, solves and products are MPFR's. Other steps stay as they are.
+    /// Other steps stay as they are.
     pub fn with_least_bits(mut self, least: u32) -> Step {
         let bits = match &mut self {
             // Only binary64 takes the steps that improve the weights for bounded noise.
@@ -102,5 +105,27 @@ impl Step {
         };
         *bits = least.max(*bits);
         self
+    }
+
+    /// Whether the two differ at most in the end that they prove, of a rule that has [both](Step::ends).
+    pub(crate) fn shares_work_with(&self, other: &Step) -> bool {
+        match (self, other) {
+            (Step::OperatorWidth(a), Step::OperatorWidth(b)) => {
+                (&a.count, a.mesh) == (&b.count, b.mesh)
+            }
+            (Step::OperatorDesign(a), Step::OperatorDesign(b)) => {
+                (&a.design, a.mesh) == (&b.design, b.mesh)
+            }
+            _ => false,
+        }
+    }
+
+    /// The ends that one piece of work proves, for the rules in which it can prove both.
+    pub(crate) fn ends(&self, problem: &Problem, budget: &Budget) -> Vec<Fact> {
+        match self {
+            Step::OperatorWidth(width) => width.bracket(problem, budget).unwrap_or_default(),
+            Step::OperatorDesign(design) => design.bracket(problem, budget).unwrap_or_default(),
+            _ => Vec::new(),
+        }
     }
 }

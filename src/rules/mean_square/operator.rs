@@ -41,7 +41,7 @@ pub enum Basis {
 }
 
 /// How finely to enclose an operator. Any choice gives a true bound.
-#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Mesh {
     /// Where the modes come from.
     pub basis: Basis,
