@@ -238,3 +238,15 @@ fn the_published_chinchilla_fit_is_reproduced() {
         assert_close(&[(high - low) / 3.92], &[standard_error], 0.5);
     }
 }
+
+#[test]
+fn the_error_of_optimisation_is_what_the_best_repeat_avoids() {
+    let mut runs = planted(4, 0.0, 0, second_order);
+    assert_eq!(Fit::new(&runs, series("2"), 0).unwrap().split(100.0, 10.0).optimisation, None);
+    // Of three repeats, one trains to 0 and two to 0.3 of the error.
+    for (index, run) in runs.iter_mut().enumerate() {
+        run.train_error = Some(if index < 16 { 0.0 } else { 0.3 * run.error });
+    }
+    let split = Fit::new(&runs, series("2"), 0).unwrap().split(100.0, 10.0);
+    assert_close(&[split.optimisation.unwrap()], &[0.2 * second_order(100.0, 10.0)], 1e-8);
+}

@@ -139,11 +139,11 @@ fn a_constant_is_checked_for_every_count() {
             ("e1(k) == e2(k)", "refuted", "fails at k = 1"),
             ("e2(k) <= b/sqrt(k + 1)", "undecided", ""),
             ("e1(n) <= e2(k)", "undecided", ""),
-            // False only from k = 50 to 60.
+            // False only from k = 20 to 30.
             (
-                "e2(k) <= a*(k^2 - 110*k + 3000)",
+                "e2(k) <= a*(k^2 - 50*k + 600)",
                 "refuted",
-                "k = 60, but it is proved if you add `for k >= 61`",
+                "k = 30, but it is proved if you add `for k >= 31`",
             ),
         ],
     );
