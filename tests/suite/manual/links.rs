@@ -45,10 +45,9 @@ fn links_and_anchors_resolve_and_reach_every_page() {
 #[test]
 fn each_result_of_the_papers_names_a_test_that_exists() {
     let page = Page::read(root().join("docs/papers.md"));
-    let rows = page
-        .prose
-        .lines()
-        .filter(|line| line.starts_with("| ") && line.matches(" | ").count() == 2);
+    let (papers, _credits) = page.prose.split_once("## Other prior work").unwrap();
+    let rows =
+        papers.lines().filter(|line| line.starts_with("| ") && line.matches(" | ").count() == 2);
     let rows: Vec<_> = rows.filter(|row| !row.starts_with("| in the paper")).collect();
     assert!(rows.len() > 25);
     for row in rows {
