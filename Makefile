@@ -5,7 +5,7 @@ export PATH := $(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 CARGO := env cargo
 SPEC ?= examples/process.rbf
 
-.PHONY: run test lint bench proofs elsewhere install setup
+.PHONY: run test lint bench campaign proofs elsewhere install setup
 
 # Answers an example, or SPEC=FILE.
 run: setup
@@ -20,6 +20,10 @@ lint: setup
 # With PEERS=FOLDER, beside the peers too.
 bench: setup
 	scripts/bench $(PEERS)
+
+# Tests the bounds of COUNT random specs against a reference. SEED picks others.
+campaign: setup
+	scripts/campaign $(or $(PROFILE),release) --count $(or $(COUNT),2000) --seed $(or $(SEED),0)
 
 proofs:
 	tests/proofs/run
