@@ -202,7 +202,7 @@ pub(super) fn numerical_kernel(
     problem: &Problem,
     bits: u32,
 ) -> Result<(Arc<dyn UnitKernel>, Ball), Refusal> {
-    require(bits <= MOST_BITS, "a precision within the limit")?;
+    require(bits <= MOST_BITS, "a precision within the limit of 16384 bits")?;
     let kernel = problem.unit_kernel(bits).ok_or(Refusal("a kernel with a numerical form"))?;
     let scale = problem.error_scale(&*kernel).ok_or(Refusal("a known radius"))?;
     Ok((kernel, scale))

@@ -1,5 +1,7 @@
 //! Matches column names as people type them.
 
+use std::borrow::Cow;
+
 use unicode_normalization::UnicodeNormalization;
 
 use super::error::clipped;
@@ -16,9 +18,13 @@ fn without_spacing(name: &str) -> String {
 
 /// The columns that match best: exactly, else in any letter case, else with any spacing too.
 pub(super) fn matches(names: &[String], wanted: &str) -> Vec<usize> {
-    let keys: [fn(&str) -> String; 3] =
-        [|name| name.trim().to_owned(), without_case, without_spacing];
-    let matching = |key: &fn(&str) -> String| -> Vec<usize> {
+    type Key = fn(&str) -> Cow<'_, str>;
+    let keys: [Key; 3] = [
+        |name| name.trim().into(),
+        |name| without_case(name).into(),
+        |name| without_spacing(name).into(),
+    ];
+    let matching = |key: &Key| -> Vec<usize> {
         let wanted = key(wanted);
         let agrees = |&index: &usize| !wanted.is_empty() && key(&names[index]) == wanted;
         (0..names.len()).filter(agrees).collect()

@@ -46,7 +46,7 @@ impl Line {
 impl Reader<'static> {
     /// Opens a file, or standard input if `path` is `-`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let Input { name, source } = Input::open(path.as_ref())?;
+        let Input { name, source, .. } = Input::open(path.as_ref())?;
         Self::new(&name, source)
     }
 }

@@ -1,5 +1,7 @@
 //! A whole table as samples of a function: inputs and targets.
 
+use std::collections::HashMap;
+
 use nalgebra::DMatrix;
 
 use super::error::{Error, clipped};
@@ -59,8 +61,11 @@ impl Reader<'_> {
             return Err(self.error(format!("column `{name}` cannot be both an input and a target")));
         }
         // Results are matched to columns by name, so each used name must mean one column.
-        for &column in inputs.iter().chain(targets) {
-            self.find(&self.names()[column])?;
+        let mut uses = HashMap::new();
+        self.names().iter().for_each(|name| *uses.entry(name.trim()).or_insert(0) += 1);
+        let used = inputs.iter().chain(targets).map(|&column| &self.names()[column]);
+        for name in used.filter(|name| uses[name.trim()] > 1) {
+            self.find(name)?;
         }
         match (inputs.is_empty(), self.has_ahead) {
             (_, false) => Err(self.error("there are no rows of data")),

@@ -19,6 +19,7 @@ mod kernels;
 mod known_functions;
 mod language;
 mod layers;
+mod limits;
 mod manual;
 mod many_inputs;
 mod matrices;

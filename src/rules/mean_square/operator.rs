@@ -150,7 +150,10 @@ pub(super) fn facts(
 impl Mesh {
     pub(super) fn check(&self) -> Result<(), Refusal> {
         let fits = |size: usize| size >= 2 && size <= (LARGEST_MATRIX / self.bits as usize).isqrt();
-        require((BINARY64..=MOST_BITS).contains(&self.bits), "a precision within the limit")?;
+        require(
+            (BINARY64..=MOST_BITS).contains(&self.bits),
+            "a precision within the limit of 16384 bits",
+        )?;
         require(
             fits(self.nodes) && fits(self.modes),
             "numbers of nodes and modes within the limit",

@@ -155,7 +155,7 @@ impl<'a> Model<'a> {
 
     /// The problem's kernel on the model's spans.
     fn kernel(&self, problem: &Problem, bits: u32) -> Result<Arc<dyn UnitKernel>, Refusal> {
-        require(bits <= MOST_BITS, "a precision within the limit")?;
+        require(bits <= MOST_BITS, "a precision within the limit of 16384 bits")?;
         require(problem.kernel().is_homogeneous(), "a stationary kernel")?;
         let zero = Real::from(0);
         let ends: Vec<Real> =

@@ -103,7 +103,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let (inputs, targets) = (table.names_of(&inputs), table.names_of(&targets));
     if stated.is_none() && arguments.inputs.is_none() && inputs.len() > 1 {
-        for (_, name) in inputs.iter().enumerate().filter(|(input, _)| counts_rows(&data, *input)) {
+        let counters = inputs.iter().enumerate().filter(|(input, _)| counts_rows(&data, *input));
+        // The advice is the same for each, and a table may have thousands.
+        for (_, name) in counters.take(3) {
             tell(format_args!(
                 "warning: the input `{name}` only numbers the rows, and a fit can mistake noise for its effect; name the real inputs with --inputs"
             ));
