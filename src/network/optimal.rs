@@ -136,13 +136,20 @@ impl Optimal {
                 least.iter().map(|least| 1.05 * power * remainder(least)),
             );
         }
+        let weights = solver.solve(values);
+        let estimate = (ridge, evidence.anchor(0, &weights));
+        // With Gaussian noise, the rounding of the weights adds to the radius in the bound on the error.
+        let drifts = |radius: f64| {
+            let allowed = 0.05 * radius * solver.layer.kernel.amplitude().to_f64().sqrt();
+            matches!(problem.noise(), Noise::Gaussian(_))
+                && (0..values.columns()).any(|t| estimate.1.drift(t, ridge).upper_f64() > allowed)
+        };
         let is_blurred = bits == BINARY64
             && points.rows() <= FEW
             && (radii.iter().any(|radius| {
                 radius.lower_f64() < 0.99 * radius.upper_f64() && radius.upper_f64() > 1e-6 * guess
-            }) || stated.is_some() && prover.bands().share_of_rounding(&probes) > 0.2);
-        let weights = solver.solve(values);
-        let estimate = (ridge, evidence.anchor(0, &weights));
+            }) || stated.is_some_and(drifts)
+                || stated.is_some() && prover.bands().share_of_rounding(&probes) > 0.2);
         let network = Network::from_unit_weights(solver.layer, &weights);
         Ok((Optimal { network, estimate, prover, least }, is_blurred))
     }

@@ -440,3 +440,19 @@ fn a_model_is_whole_on_standard_output_and_is_read_with_a_byte_order_mark() {
     folder.write("model.json", format!("\u{feff}{}", run.stdout));
     assert_eq!(predict(&folder, "x\n0.3\n"), before);
 }
+
+/// The weights grow as the noise shrinks, and their rounding must not swamp the bound.
+#[test]
+fn less_gaussian_noise_gives_less_error() {
+    let error = |level: f64| {
+        let row = |i: i32| {
+            let x = f64::from(i) / 449.0;
+            format!("{x},{}\n", (3.0 * x).sin() + level * f64::from(i * i).sin())
+        };
+        let data = format!("x,y\n{}", (0..450).map(row).collect::<String>());
+        let spec = format!("domain [0, 1]; kernel gaussian(0.3); radius 10; noise {level} sd");
+        bound(&fit(&spec, &data, &["--json"]).1, "error_bound")
+    };
+    let (loud, quiet) = (error(1e-2), error(3e-4));
+    assert!(3e-4 / 450f64.sqrt() < quiet && quiet < loud / 5.0, "{loud} {quiet}");
+}

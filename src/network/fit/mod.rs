@@ -272,8 +272,9 @@ fn gradient_bounds(network: &Network, target: usize, budget: &Budget) -> Vec<f64
     let each = if network.bits() > BINARY64 { 40.0 * f64::from(network.bits()) } else { 1.0 };
     let cost =
         (80.0 + each * network.neurons() as f64) * (problem.dimension() * network.targets()) as f64;
-    // For a rough kernel the cover closes so slowly that it would take most of a small fit's time.
-    let is_rough = !kernel.derivative(0, 2).is_known();
+    // For a rough kernel the cover closes so slowly that it would take most of a small fit's time,
+    // unless there are bands to prove too.
+    let is_rough = !kernel.derivative(0, 2).is_known() && problem.radius().is_none();
     let share = if is_rough { (network.neurons() as f64 / 1000.0).clamp(0.15, 1.0) } else { 1.0 };
     let evaluations = (2e8 * share * budget.effort() / cost) as usize;
     // A cell takes an evaluation at each corner, and a few cells in many dimensions gain nothing.

@@ -214,6 +214,11 @@ impl Evidence {
 }
 
 impl Anchor {
+    /// Encloses ‖y − Mc − γc‖₂/√γ, which an exact solve would make 0.
+    pub(crate) fn drift(&self, target: usize, ridge: f64) -> Ball {
+        self.with_ridge(target, ridge).1 / Ball::new(ridge, 64).sqrt()
+    }
+
     /// Encloses ‖c‖₂ and ‖y − Mc − γc‖₂.
     pub(super) fn with_ridge(&self, target: usize, ridge: f64) -> (Ball, Ball) {
         let (count, bits) = (self.weights.rows(), self.weights.bits() + GUARD_BITS);

@@ -7,12 +7,12 @@
 //!
 //! **Gaussian noise.** The estimate q = kᵀ(M + γI)⁻¹y has a root mean square error of at most a′P_γ(x),
 //! where a′ = max(a, σ/√γ) and P_γ² is the least Q_u + γ‖u‖². The bound is that plus |g − q|. For any c,
-//! a′P_γ + |g − q_c| is again a seminorm, and ‖q − q_c‖ ≤ ‖y − Mc − γc‖/(2√γ).
+//! a′P_γ + |g − q_c| is again a seminorm, and q − q_c = uᵀr for r = y − Mc − γc and the u that attains P_γ.
+//! With d = ‖r‖/√γ that is at most d/2, and also at most d P_γ(x), since γ‖u‖² ≤ P_γ².
 //!
 //! **The gradient.** In a cell, ∂g is within ‖g‖ times the [slope's error](super::slope) of the slope
 //! across the cell. That slope is within 2‖g‖ Σ chordⱼ/w of its largest value on the cell's edges.
 //! For a flat kernel ‖g‖ is huge, and both losses come from the [windows'](Windows) bound on ∂²g instead.
-//! For a stationary kernel, ∂²K(·, t) = −⟨∂K_x, ∂K_t⟩, so |∂²g| ≤ ‖w‖₁ ‖∂K‖² is one more such bound.
 
 use faer::Mat;
 use rayon::prelude::*;
@@ -136,7 +136,7 @@ impl<'a> Neurons<'a> {
         (0..dimension).map(along).collect()
     }
 
-    /// Bounds |∂²g| along each axis: by its weights, and by its size where that is small beside its norm.
+    /// Bounds |∂²g| along each axis, where g is so small beside its norm that this beats ‖g‖ D₂.
     fn curvatures(&self, evaluations: usize, budget: &Budget) -> Vec<Ball> {
         let (kernel, norm) = (self.kernel, self.norm().upper_end());
         let at =
@@ -154,11 +154,7 @@ impl<'a> Neurons<'a> {
             }
             None => Ball::unknown(BINARY64),
         };
-        let by_weights = |axis| match kernel.is_stationary() {
-            true => &self.size * kernel.derivative(axis, 1).square(),
-            false => Ball::unknown(BINARY64),
-        };
-        (0..kernel.dimension()).map(|axis| least([along(axis), by_weights(axis)])).collect()
+        (0..kernel.dimension()).map(along).collect()
     }
 }
 
@@ -324,24 +320,31 @@ impl Bands {
         let kernel = &*evidence.kernel;
         let estimate =
             Neurons::new(kernel, &evidence.points, &anchor.weights, target, Ball::new(1, BINARY64));
-        let root = Ball::new(ridge, 64).sqrt();
-        let radius = evidence.radius().max(&(evidence.level() / &root));
-        let factor = Ball64::from_ball(radius.clone());
         let parts = |points: &Points| {
             let (weights, squares) = self.weigh(inverse, &self.point_values(points));
             vec![squares, evidence.dual_norms(&weights.rows)]
         };
+        let powers = |points: &Points| -> Vec<Ball64> {
+            let parts = self.memo.columns(points, parts);
+            let power = |(&square, length): (&Ball64, &Ball64)| {
+                (square + length.square() * ridge).positive_part().sqrt()
+            };
+            parts[0].iter().zip(&parts[1]).map(power).collect()
+        };
+        let radius = evidence.radius().max(&(evidence.level() / Ball::new(ridge, 64).sqrt()));
+        let drift = anchor.drift(target, ridge);
+        let (radius, fixed) = match powers(search.0).iter().all(|power| power.upper() < 0.25) {
+            true => (radius + drift, Ball::new(0, BINARY64)),
+            false => (radius, drift / 2.0),
+        };
+        let factor = Ball64::from_ball(radius.clone());
         let at = |points: &Points| {
-            let [squares, lengths] =
-                <[_; 2]>::try_from(self.memo.columns(points, parts)).expect("there are two parts");
-            let (own, other) = (network.values(points), estimate.values(points));
-            let power =
-                |i: usize| (squares[i] + lengths[i].square() * ridge).positive_part().sqrt();
-            (0..points.count()).map(|i| factor * power(i) + (own[i] - other[i]).abs()).collect()
+            let (powers, own, other) =
+                (powers(points), network.values(points), estimate.values(points));
+            (0..points.count()).map(|i| factor * powers[i] + (own[i] - other[i]).abs()).collect()
         };
         let seminorm = Seminorm { kernel, range: radius + estimate.distance(network), at };
-        seminorm.supremum(search.0, search.1, search.2)
-            + anchor.with_ridge(target, ridge).1 / (root * 2.0)
+        seminorm.supremum(search.0, search.1, search.2) + fixed
     }
 }
 
