@@ -42,10 +42,12 @@ impl Expr {
     /// Adds one over each part whose zeros are this formula's.
     fn push_reciprocals(&self, all: &mut Vec<Expr>) {
         for factor in self.factors() {
-            match factor.split_exponent().0 {
-                base if base.is_constant() || base.is_plainly_positive() => {}
-                base if base == *self => all.push(base.recip()),
-                base => base.push_reciprocals(all),
+            let (base, _) = factor.split_exponent();
+            match base.node() {
+                _ if base.is_constant() || base.is_plainly_positive() => {}
+                Node::Call(Elementary::Abs, inner) => inner.push_reciprocals(all),
+                _ if base == *self => all.push(base.recip()),
+                _ => base.push_reciprocals(all),
             }
         }
     }

@@ -70,7 +70,7 @@ fn with_no_neurons_the_error_is_the_functions_size() {
     for (text, value) in [
         (spike.to_owned(), 1.0),
         (format!("{spike}; norm L2"), ((PI / 2.0).sqrt() / 1e6).sqrt()),
-        ("f(x) = x*sin(9*x)/x - 3; mean -1".into(), 3.0),
+        ("f(x) = (x + 1)*sin(9*x)/(x + 1) - 3; mean -1".into(), 3.0),
         ("f(x) = sqrt(x*(1 - x))".into(), 0.5),
         ("f(x) = sqrt(x - 0.1); domain [0.1, 4.1]; norm L2".into(), 8f64.sqrt()),
         ("f(x) = min(x, 1 - 2*x) + 1".into(), 4.0 / 3.0),
