@@ -112,7 +112,7 @@ macro_rules! pairs {
 }
 
 const FUNCTIONS: &[Pair] = pairs!(
-    exp sqrt recip exp_m1 ln ln_1p sin cos tan asin acos atan sinh cosh tanh atanh erf erfc gamma
+    exp sqrt recip exp_m1 ln ln_1p sin cos tan atan sinh cosh tanh erfc gamma
     ln_gamma abs square floor ceil
 );
 

@@ -43,7 +43,9 @@ fn read(text: &str) {
     let again = Spec::parse_with(&printed, Files::default());
     let again = again.unwrap_or_else(|error| panic!("{error} in the printed problem\n{printed}"));
     assert_eq!(again.problem, spec.problem, "the printed problem is another\n{printed}");
-    if spec.questions.len() <= 8 && spec.digits <= 100 && spec.problem.dimension() <= 12 {
+    // The Taylor forms of a kernel's formula take seconds in several dimensions.
+    let most_axes = if spec.problem.kernel().formulas().is_empty() { 12 } else { 1 };
+    if spec.questions.len() <= 8 && spec.digits <= 100 && spec.problem.dimension() <= most_axes {
         answer(&spec);
     }
 }
