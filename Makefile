@@ -4,8 +4,9 @@ export PATH := $(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 # make itself looks for a program on the PATH that it started with; env uses the one above.
 CARGO := env cargo
 SPEC ?= examples/process.rbf
+SECONDS ?= 600
 
-.PHONY: run test lint bench campaign proofs elsewhere install setup
+.PHONY: run test lint bench campaign proofs elsewhere fuzz fuzz-briefly install setup
 
 # Answers an example, or SPEC=FILE.
 run: setup
@@ -32,6 +33,13 @@ proofs:
 elsewhere: setup
 	$(CARGO) test --locked --no-run
 	scripts/check-elsewhere "$(or $(CARGO_TARGET_DIR),target)/debug/bounds"
+
+# Runs each fuzz target, or those in TARGETS, for SECONDS.
+fuzz: setup
+	scripts/fuzz $(SECONDS) $(TARGETS)
+
+fuzz-briefly: setup
+	scripts/fuzz brief
 
 # Puts `bounds` in cargo's bin folder.
 install: setup
