@@ -11,7 +11,7 @@
 //! | `python` | it is run, if Python has the modules that it imports |
 //! | `json` | it is parsed |
 //! | `rust` | it is a doc test, so it is in docs/library.md |
-//! | commands that build or install | the targets and files that they name exist |
+//! | commands that build, install, or run what is in `target/` | the targets and files that they name exist |
 //!
 //! A block with no language is a spec or commands if it starts like them, and else a formula or a figure.
 
@@ -46,7 +46,9 @@ fn shell(folder: &Folder, script: &str) -> Result<String, String> {
 
 fn is_build_command(line: &str) -> bool {
     let first = line.split_whitespace().find(|word| !word.contains('=')).unwrap_or_default();
-    ["make", "cargo"].contains(&first) || (first.contains('/') && root().join(first).is_file())
+    ["make", "cargo"].contains(&first)
+        || first.starts_with("target/")
+        || (first.contains('/') && root().join(first).is_file())
 }
 
 /// Checks the target, example, benchmark or test program that a command names.
