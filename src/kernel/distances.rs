@@ -113,13 +113,26 @@ impl WithSimd for Squares<'_> {
 
 /// Adds each column of a block, times its weight, to the sums of its rows.
 pub fn accumulate(block: &Block, weights: &[f64], sums: &mut [f64]) {
+    /// Sums that the registers hold.
+    const STRIP: usize = 32;
     let sums = &mut sums[block.start.0..][..block.rows];
+    let (stride, weights) = (block.rows.next_multiple_of(LANES), &weights[block.start.1..]);
     simd::vectorised(
         #[inline(always)]
         || {
-            for ((_, column), &weight) in block.columns().zip(&weights[block.start.1..]) {
-                sums.iter_mut()
-                    .zip(column)
+            let (strips, rest) = sums.as_chunks_mut::<STRIP>();
+            for (index, strip) in strips.iter_mut().enumerate() {
+                let mut held = *strip;
+                for (column, &weight) in block.entries.chunks_exact(stride).zip(weights) {
+                    let entries = &column.as_chunks::<STRIP>().0[index];
+                    held = std::array::from_fn(|i| entries[i].mul_add(weight, held[i]));
+                }
+                *strip = held;
+            }
+            for ((_, column), &weight) in block.columns().zip(weights) {
+                let entries = column.as_chunks::<STRIP>().1;
+                rest.iter_mut()
+                    .zip(entries)
                     .for_each(|(sum, entry)| *sum = entry.mul_add(weight, *sum));
             }
         },

@@ -1,6 +1,7 @@
 //! The factorisation and the substitution by MPFR, entry by entry. Each sum is formed in more bits.
 
-use super::{Factor, Line, PANEL, Triangle};
+use super::lines::{Line, PANEL};
+use super::{Factor, Triangle};
 use crate::number::arithmetic::{Arithmetic::Mpfr, mpfr_dot};
 
 /// `start` − Σ ab.
