@@ -1,6 +1,6 @@
 //! Kernels K(x, y) = φ(r), where r = ‖scales · (x − y)‖₂.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use faer::{Mat, MatMut, MatRef};
 
@@ -91,6 +91,8 @@ pub struct Radial<P> {
     scales: Vec<Ball>,
     rounded: Vec<f64>,
     fill_error: f64,
+    /// The profile's first derivative.
+    slope: OnceLock<Ball>,
 }
 
 impl<P: Profile> Radial<P> {
@@ -110,7 +112,7 @@ impl<P: Profile> Radial<P> {
         } else {
             f64::INFINITY
         };
-        Radial { amplitude, profile, scales, rounded, fill_error }
+        Radial { amplitude, profile, scales, rounded, fill_error, slope: OnceLock::new() }
     }
 }
 
@@ -185,8 +187,15 @@ impl<P: Profile> UnitKernel for Radial<P> {
     }
 
     fn increment(&self, axis: usize, width: &Ball) -> Ball {
-        let fall = self.profile.fall(&(width * &self.scales[axis])).positive_part();
-        least([(fall * 2.0).sqrt(), self.derivative(axis, 1) * width, Ball::new(2, width.bits())])
+        let (distance, slope) =
+            (width * &self.scales[axis], self.slope.get_or_init(|| self.profile.derivative(1)));
+        let linear = slope * &distance;
+        // Each block asks this of its points' rounding, over which the derivative's bound is sharp.
+        if linear.upper_f64() < 1e-12 {
+            return linear;
+        }
+        let fall = self.profile.fall(&distance).positive_part();
+        least([(fall * 2.0).sqrt(), linear, Ball::new(2, width.bits())])
     }
 
     fn drift(&self, axis: usize, width: &Ball) -> Ball {

@@ -151,9 +151,10 @@ impl<'a> PowerFunction<'a> {
         self.unit
     }
 
-    /// The number of points that one thread should take at a time.
+    /// The number of points that one thread should take at a time. In more bits, those of a tile share
+    /// the values of a product's factors.
     pub fn tile(&self) -> usize {
-        if self.gram.values.bits() > BINARY64 { 96 } else { 192 }
+        if self.gram.values.bits() > BINARY64 { 384 } else { 192 }
     }
 
     /// Nearly optimal weights for each point, and Q_u there.

@@ -1,5 +1,7 @@
 //! The inverse multiquadric, φ(r) = (1 + r²)^(−1/2): the mean of exp(−r²Z²/2) for a standard normal Z.
 
+use std::sync::LazyLock;
+
 use pulp::Simd;
 
 use super::gaussian::Gaussian;
@@ -9,6 +11,13 @@ use crate::number::{Ball, Ball64, ROUNDOFF};
 
 /// The steps in |Z|, of 1/16 each, over which the spectral tail is summed.
 const STEPS: u32 = 256;
+
+/// The probability of each step of |Z|, from the second on.
+static MASSES: LazyLock<Vec<Ball>> = LazyLock::new(|| {
+    let beyond = |step: u32| (Ball::new(step, 64) / Ball::new(512, 64).sqrt()).erfc();
+    let tails: Vec<Ball> = (1..=STEPS).map(beyond).collect();
+    tails.windows(2).map(|pair| &pair[0] - &pair[1]).collect()
+});
 
 /// The inverse multiquadric profile.
 pub struct Imq;
@@ -49,15 +58,21 @@ impl Profile for Imq {
         -(-distance.square().ln_1p() / 2.0).exp_m1()
     }
 
-    /// The Gaussian's tail grows with |Z|, so each step counts at its lower end.
+    /// The Gaussian's tail grows with |Z|, so each step counts at its lower end. Steps that would add next
+    /// to nothing are left out.
     fn spectral_tail(&self, dimension: usize, square: &Ball) -> Option<Ball> {
-        let square = square.with_bits(64);
-        let mark = |step: u32| Ball::new(step, 64) / 16.0;
-        let beyond = |step| (mark(step) / Ball::new(2, 64).sqrt()).erfc();
-        (1..STEPS).try_fold(Ball::new(0, 64), |sum, step| {
-            let tail =
-                Gaussian { bits: 64 }.spectral_tail(dimension, &(&square / mark(step).square()))?;
-            Some(sum + (beyond(step) - beyond(step + 1)) * tail)
+        let (square, mark) = (square.with_bits(64), |step: u32| f64::from(step) / 16.0);
+        // Chernoff's bound on the tail of χ², times the density of Z.
+        let (size, half) = (square.to_f64(), dimension as f64 / 2.0);
+        let log_term = |step: u32| {
+            let t = (size / (2.0 * mark(step).powi(2) * half)).max(1.0);
+            -mark(step).powi(2) / 2.0 - half * (t - 1.0 - t.ln())
+        };
+        let floor = (1..STEPS).map(log_term).fold(f64::NEG_INFINITY, f64::max) - 14.0;
+        let mut steps = (1..STEPS).zip(&*MASSES).filter(|(step, _)| log_term(*step) >= floor);
+        steps.try_fold(Ball::new(0, 64), |sum, (step, mass)| {
+            let scaled = &square / Ball::new(mark(step), 64).square();
+            Some(sum + mass * Gaussian { bits: 64 }.spectral_tail(dimension, &scaled)?)
         })
     }
 }

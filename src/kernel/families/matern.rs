@@ -3,6 +3,8 @@
 //! Its spectral density is proportional to (κ² + ‖ω‖²)^(−ν − d/2). For ν = p + ½ it is totally
 //! positive on the line, being a convolution of p + 1 exponential kernels.
 
+use std::sync::OnceLock;
+
 use rug::Rational;
 
 use super::bessel::{self, Bessel, SENSITIVITY};
@@ -19,6 +21,8 @@ pub struct Matern {
     nu: Ball,
     is_half_integer: bool,
     form: Form,
+    /// Γ(ν + ½)/(√π Γ(ν)).
+    factor: OnceLock<Ball>,
 }
 
 enum Form {
@@ -43,14 +47,14 @@ impl Matern {
             Some(degree @ ..=LARGEST_DEGREE) => Form::Closed(HalfInteger::new(degree, bits)),
             _ => Form::Tabulated(Table::new(Bessel::new(&nu))),
         };
-        Matern { nu, is_half_integer: degree.is_some(), form }
+        Matern { nu, is_half_integer: degree.is_some(), form, factor: OnceLock::new() }
     }
 
     /// On an axis the spectral density is at most κ^(2μ) |ω|^(−2μ − 1) Γ(ν + ½)/(√π Γ(ν)).
     fn law(&self) -> PowerLaw<impl Fn(&Ball) -> Ball> {
         let nu = self.nu.with_bits(64);
-        let factor = matern_density(&nu, 1) / (&nu * 2.0).pow(&nu);
-        PowerLaw { nu: nu.clone(), constant: move |mu: &Ball| (&nu * 2.0).pow(mu) * &factor }
+        let factor = self.factor.get_or_init(|| matern_density(&nu, 1) / (&nu * 2.0).pow(&nu));
+        PowerLaw { nu: nu.clone(), constant: move |mu: &Ball| (&nu * 2.0).pow(mu) * factor }
     }
 }
 

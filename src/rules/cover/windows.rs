@@ -115,8 +115,14 @@ impl<'a> Windows<'a> {
             return plain;
         }
         *self.losses.entry((start + end).to_bits()).or_insert_with(|| {
-            let losses = self.windows.iter().filter_map(|window| window.loss(start, end));
-            losses.fold(plain, Loss::or)
+            let better = |best: Loss, window: &Window| {
+                let may_win = window.least_loss(end - start) <= best.absolute + best.relative;
+                may_win
+                    .then(|| window.loss(start, end))
+                    .flatten()
+                    .map_or(best, |loss| best.or(loss))
+            };
+            self.windows.iter().fold(plain, better)
         })
     }
 }
@@ -125,6 +131,12 @@ impl Window {
     fn markov(&self) -> Ball64 {
         let square = Ball64::from(self.degree).square();
         square * (square - 1.0) / 3.0
+    }
+
+    /// Roughly the least loss on a segment of this width. It only decides which windows are tried.
+    fn least_loss(&self, width: f64) -> f64 {
+        let remainder = (width * width * self.curvature / 8.0).min(2.0 * self.remainder);
+        0.999 * ((width * self.degree / self.length).powi(2) / 2.0 + remainder)
     }
 
     /// The loss on [start, end] with this window as nearly centred on it as [0, 1] allows.
