@@ -122,13 +122,13 @@ impl Search<'_> {
         })
     }
 
-    /// Bounds the error at `count` and narrows the gap. Returns the bound's logarithm.
-    fn try_count(&mut self, solver: Solver, count: Integer, gap: &mut Gap) -> f64 {
+    /// Bounds the error at `count` and narrows the gap. Returns that bound.
+    fn try_count(&mut self, solver: Solver, count: Integer, gap: &mut Gap) -> Fact {
         let error = self.error(solver, self.side, &count);
         let fact = self.invert(error.clone());
         gap.record(count, fact.is_some() == (self.side == Side::Upper));
         self.offer(fact);
-        logarithm(error.value())
+        error
     }
 
     /// Roughly, the work of a probe, where 1 is that of 100 points in binary64.
@@ -190,7 +190,7 @@ impl Search<'_> {
                 .points
                 .extend(earlier.map(|(count, fact)| (count.to_f64(), logarithm(fact.value()))));
         }
-        let (mut stalls, mut spent) = (0, 0.0);
+        let (mut stalls, mut spent, mut last) = (0, 0.0, None);
         for _ in 0..(MOST_PROBES + 2.0 * effort.log2()).max(3.0) as usize {
             let is_huge = gap.few.significant_bits() >= MOST_COUNT_BITS;
             let is_spent = stalls == MOST_STALLS || spent >= MOST_WORK * effort.max(1.0).sqrt();
@@ -199,12 +199,18 @@ impl Search<'_> {
             }
             let negligible =
                 NEGLIGIBLE * self.work(gap.few.to_f64().max(0.0)).clamp(1.0, HEAVY) / effort.sqrt();
-            let Some(count) = self.next_probe(&curve, &gap, negligible) else { break };
+            let Some(mut count) = self.next_probe(&curve, &gap, negligible) else { break };
+            // A bound that knows the given points is seldom beaten by one that only counts them.
+            if last.is_none() && matches!(self.best.step(), Step::ConditionedTail(_)) {
+                count = gap.few.clone() + 1;
+            }
             let known =
                 logarithm(self.error(self.solver.at(Depth::Known), self.side, &count).value());
             let (place, work) = (count.to_f64(), self.work(count.to_f64()));
             let budget = self.solver.budget.clone().with_effort(effort * (HEAVY / work).min(1.0));
-            let error = self.try_count(Solver { budget: &budget, ..self.solver }, count, &mut gap);
+            let solver = Solver { budget: &budget, last_probe: last.as_ref(), ..self.solver };
+            let fact = self.try_count(solver, count, &mut gap);
+            let error = logarithm(last.insert(fact).value());
             spent += work.min(HEAVY);
             // Few points often do no better than none, and are cheap to try.
             stalls += usize::from(error == known && place > 64.0);

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::errors::{Depth, Solver};
 use super::interval::bits_for;
 use super::knowledge::Knowledge;
+use super::waves::waves;
 use super::{Answer, AnswerError, Answers, Bracket, Combined, Interval, notes, plan};
 use crate::approx::Budget;
 use crate::problem::{Combination, Noise, Problem, Quantity, Query, Samples};
@@ -123,11 +124,12 @@ impl Engine {
             depth: Depth::Known,
             digits: self.digits,
             closed_forms: self.closed_forms,
+            last_probe: None,
         }
     }
 
     /// Does the costly work on some sides of some quantities, at a multiple of the effort. The errors
-    /// come first and all at once. Each count then starts from all that came before it.
+    /// come first, in a few waves. Each count then starts from all that came before it.
     pub(super) fn refine(
         &mut self,
         asked: &[&Quantity],
@@ -144,7 +146,8 @@ impl Engine {
         errors.extend(stages);
         let (both, single): (Vec<_>, Vec<_>) =
             errors.into_iter().partition(|error| matches!(error, Quantity::E { .. }));
-        for batch in [&single[..], &both[..]].into_iter().chain(counts.chunks(1)) {
+        let waves = waves(&single);
+        for batch in waves.iter().chain([&both]).map(Vec::as_slice).chain(counts.chunks(1)) {
             let solver = Solver { budget: &budget, depth: Depth::Full, ..self.solver() };
             let jobs: Vec<_> =
                 batch.iter().flat_map(|q| sides.iter().map(move |side| (*q, *side))).collect();

@@ -49,7 +49,7 @@ pub(super) fn is_tighter(fact: &Fact, other: &Fact) -> bool {
 }
 
 /// The quantity with 0 for the count in which it falls, and that count.
-fn split(quantity: &Quantity) -> (Quantity, Integer) {
+pub(super) fn split(quantity: &Quantity) -> (Quantity, Integer) {
     let mut family = quantity.clone();
     let count = match &mut family {
         Quantity::E1(Count::Known(count))

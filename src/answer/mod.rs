@@ -31,6 +31,7 @@ mod power_sum;
 mod replay;
 mod result;
 mod sources;
+mod waves;
 
 use design::MOST_DESIGN_POINTS;
 pub use design::{DesignGoal, Designed};

@@ -18,4 +18,4 @@ pub use inverse::{Inverse, cholesky_in_place};
 pub use leading::{Leading, Pairs};
 pub use optimise::minimise;
 pub use pivoted::{Pivoted, Scalar};
-pub use shortlist::p_greedy;
+pub use shortlist::{p_greedy, pivots};

@@ -30,7 +30,7 @@ pub(crate) use panels::{Factor, Triangle};
 pub use product::{Shape, UNDERFLOW, dot_error, product};
 pub(crate) use product::{
     add_scaled, add_to_lower, column, column_mut, row_dots, row_sizes, row_strips, row_sums,
-    shaped_product, sum_of_squares,
+    select, shaped_product, sum_of_squares,
 };
 pub(crate) use wide::Wide;
 

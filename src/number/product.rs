@@ -1,6 +1,7 @@
 //! Binary64 matrix products that give the same bits with any number of threads.
 
 use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::mat::AsMatRef;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
@@ -127,6 +128,20 @@ pub fn column<'a>(matrix: MatRef<'a, f64>, index: usize) -> &'a [f64] {
 pub fn column_mut<'a>(matrix: &'a mut MatMut<f64>, index: usize) -> &'a mut [f64] {
     let column = matrix.as_mut().col_mut(index);
     column.try_as_col_major_mut().expect("columns are contiguous").as_slice_mut()
+}
+
+/// The chosen rows of a column-major matrix.
+pub fn select(
+    rows: impl AsMatRef<T = f64, Rows = usize, Cols = usize>,
+    chosen: &[usize],
+) -> Mat<f64> {
+    let rows = rows.as_mat_ref();
+    let mut selected = Mat::zeros(chosen.len(), rows.ncols());
+    for j in 0..rows.ncols() {
+        let (entries, source) = (selected.col_as_slice_mut(j), column(rows, j));
+        entries.iter_mut().zip(chosen).for_each(|(entry, &i)| *entry = source[i]);
+    }
+    selected
 }
 
 /// Adds `factor` times each term to its sum, with two roundings.

@@ -8,15 +8,21 @@ use rayon::prelude::*;
 
 use super::Budget;
 use super::descent::move_points;
-use super::grid::{crowd, line, product_grid, scatter_from, select};
+use super::grid::{crowd, line, product_grid, scatter_from};
 use super::local::{SMOOTH, derivatives};
 use super::soft_maximum::Trial;
 use super::survey::Survey;
+use crate::number::select;
 
-/// The sharpness and the number of evaluations of each stage on the coarse grid.
-const EARLY_STAGES: [(i32, f64); 2] = [(2, 40.0), (6, 40.0)];
-/// The same for the stages that follow the highest probes.
-const LATE_STAGES: [(i32, f64); 5] = [(12, 14.0), (19, 14.0), (30, 14.0), (49, 14.0), (78, 14.0)];
+/// The sharpness and the number of evaluations of each stage on the coarse grid, and then of each that
+/// follows the highest probes.
+type Stages = [&'static [(i32, f64)]; 2];
+
+/// The stages of a search from the start.
+const ALL_STAGES: Stages =
+    [&[(2, 40.0), (6, 40.0)], &[(12, 14.0), (19, 14.0), (30, 14.0), (49, 14.0), (78, 14.0)]];
+/// Those from the design for a nearby count.
+const FEW_STAGES: Stages = [&[(5, 22.0)], &[(16, 10.0), (36, 10.0), (78, 10.0)]];
 /// Beside more given points than this, the probes would take too much memory.
 const MOST_GIVEN: usize = 400;
 
@@ -29,12 +35,16 @@ pub struct Proposal {
 struct Search<'a> {
     survey: &'a Survey,
     budget: &'a Budget,
+    /// The points of the coarse grid, which `coarse` holds embedded.
+    places: Mat<f64>,
     coarse: Mat<f64>,
     fine: Mat<f64>,
     /// The multiple of each stage's evaluations that the budget allows.
     pace: f64,
     /// The number of starts that it allows.
     starts: usize,
+    /// Whether local optima lie far apart.
+    is_rugged: bool,
 }
 
 fn largest(values: &[f64]) -> f64 {
@@ -46,24 +56,32 @@ impl<'a> Search<'a> {
         let (count, axes) = survey.greedy.shape();
         let (per_point, refinement) = [(6.0, 4.0), (10.0, 9.0), (14.0, 12.0)][axes.min(3) - 1];
         let (k, all) = (count as f64, (count + survey.given) as f64);
-        let coarse = per_point * all + 200.0;
-        let probes = |total| survey.landscape.embed(survey.resolution.grid(total, 0.4, &[]));
+        // Noise that outweighs the error smooths it over several gaps, and fewer probes resolve that.
+        let detail = (survey.greedy_error.powi(2) / survey.landscape.ridge()).clamp(0.2, 1.0);
+        let coarse = per_point * detail * all + 200.0;
+        let grid = |total| survey.resolution.grid(total, 0.4, &[]);
         // About the seconds that all stages take on one core. A small search goes on for longer on a
         // line, and elsewhere starts several times, since it has many local optima.
         let seconds = coarse * k * (all + 80.0) * 1.5e-8;
         // So does a larger one for a very smooth kernel, whose local optima lie further apart.
-        let is_smooth = survey.exponent == 0 && axes > 1 && derivatives(&*survey.kernel) == SMOOTH;
-        let smooth = if is_smooth { (0.9 * budget.effort() / seconds).min(3.0) } else { 1.0 };
+        let is_rugged = axes > 1 && derivatives(&*survey.kernel) == SMOOTH;
+        let smooth = if is_rugged && survey.exponent == 0 {
+            (0.9 * budget.effort() / seconds).min(3.0)
+        } else {
+            1.0
+        };
         let spare = (0.15 * budget.effort() / seconds).max(smooth).clamp(1.0, 5.0);
         let (starts, longer) = if axes == 1 { (1, spare.min(3.0)) } else { (spare as usize, 1.0) };
         let pace = longer.min(2.5 / seconds) * budget.effort();
         Search {
             survey,
             budget,
-            coarse: probes(coarse),
-            fine: probes(coarse * refinement),
+            places: grid(coarse),
+            coarse: survey.landscape.embed(grid(coarse)),
+            fine: survey.landscape.embed(grid(coarse * refinement)),
             pace,
             starts,
+            is_rugged,
         }
     }
 
@@ -116,6 +134,32 @@ impl<'a> Search<'a> {
             .map_or_else(|| greedy.clone(), |(_, points)| points)
     }
 
+    /// The points of a design for a nearby count, made as many as are wanted.
+    fn adapted(&self, mut points: Mat<f64>) -> Mat<f64> {
+        let (count, axes) = self.survey.greedy.shape();
+        if axes == 1 {
+            let old = points.col_as_slice_mut(0);
+            old.sort_by(f64::total_cmp);
+            return Mat::from_fn(count, 1, |i, _| {
+                let place = (i * (old.len() - 1)) as f64 / (count - 1) as f64;
+                let (left, right) = (old[place.floor() as usize], old[place.ceil() as usize]);
+                left + place.fract() * (right - left)
+            });
+        }
+        while points.nrows() != count {
+            let trial = Trial::new(&*self.survey.landscape, points.as_ref(), self.budget);
+            points = if points.nrows() > count {
+                let dropped = trial.most_redundant();
+                select(&points, &(0..points.nrows()).filter(|&i| i != dropped).collect::<Vec<_>>())
+            } else {
+                let squares = trial.squares(&self.coarse);
+                let worst = (0..squares.len()).max_by(|&a, &b| squares[a].total_cmp(&squares[b]));
+                faer::concat![[points], [self.places.subrows(worst.unwrap_or(0), 1)]]
+            };
+        }
+        points
+    }
+
     /// The highest fine probes, and the coarse ones that are high enough to matter soon.
     fn highest_probes(&self, points: &Mat<f64>, fine_squares: &[f64]) -> Mat<f64> {
         let mut fine: Vec<usize> = (0..fine_squares.len()).collect();
@@ -127,8 +171,8 @@ impl<'a> Search<'a> {
         faer::concat![[select(&self.fine, &fine)], [select(&self.coarse, &coarse)]]
     }
 
-    /// The best design on the way from `points` through all stages.
-    fn improve(&self, mut points: Mat<f64>) -> Proposal {
+    /// The best design on the way from `points` through the stages.
+    fn improve(&self, mut points: Mat<f64>, [early, late]: Stages) -> Proposal {
         let mut best = Proposal { points: points.clone(), error: f64::INFINITY };
         let mut judge = |points: &Mat<f64>| {
             let squares = self.squares(points, &self.fine);
@@ -139,10 +183,8 @@ impl<'a> Search<'a> {
         };
         judge(&points);
         if points.nrows() > 0 && self.pace > 0.05 {
-            EARLY_STAGES
-                .into_iter()
-                .for_each(|stage| self.descend(&mut points, &self.coarse, stage));
-            for stage in LATE_STAGES.into_iter().take_while(|_| !self.budget.is_over()) {
+            early.iter().for_each(|&stage| self.descend(&mut points, &self.coarse, stage));
+            for &stage in late.iter().take_while(|_| !self.budget.is_over()) {
                 let probes = self.highest_probes(&points, &judge(&points));
                 self.descend(&mut points, &probes, stage);
             }
@@ -154,16 +196,22 @@ impl<'a> Search<'a> {
     }
 }
 
-/// A good design with as many points as the survey's.
-pub fn optimised_design(survey: &Survey, budget: &Budget) -> Proposal {
+/// A good design with as many points as the survey's. At the default effort, the design for a `nearby`
+/// count takes the place of all or most other starts.
+pub fn optimised_design(survey: &Survey, nearby: Option<Mat<f64>>, budget: &Budget) -> Proposal {
     let greedy = || Proposal { points: survey.greedy.clone(), error: survey.greedy_error };
     if survey.given > MOST_GIVEN {
         return greedy();
     }
     let search = Search::new(survey, budget);
-    let proposals: Vec<Proposal> = (0..search.starts)
-        .into_par_iter()
-        .map(|index| search.improve(search.start(index)))
-        .collect();
+    let nearby = nearby.filter(|_| survey.greedy.nrows() > 1);
+    let fresh = match nearby.is_some() && budget.effort() <= 1.0 {
+        true if search.is_rugged => search.starts.div_ceil(3),
+        true => 0,
+        false => search.starts,
+    };
+    let from_start = |index| search.improve(search.start(index), ALL_STAGES);
+    let mut proposals: Vec<Proposal> = (0..fresh).into_par_iter().map(from_start).collect();
+    proposals.extend(nearby.map(|points| search.improve(search.adapted(points), FEW_STAGES)));
     proposals.into_iter().min_by(|a, b| a.error.total_cmp(&b.error)).unwrap_or_else(greedy)
 }

@@ -78,7 +78,7 @@ pub fn bound_count_beyond(
         let nodes = Resolution::new(&*kernel, given.len() + count).grid(total, 0.5, &[]);
         let embedded = conditioned.embed(nodes.clone());
         let blocks = [conditioned.matrix(embedded.as_ref(), embedded.as_ref())];
-        let (roots, _) = optimised_roots(&blocks, count, budget);
+        let (roots, _) = optimised_roots(&blocks, count, None, budget);
         let factor = roots.iter().map(|root| root * root).sum::<f64>().sqrt().recip();
         let roots: Vec<f64> = roots.iter().map(|root| root * factor).collect();
         let reach = (2 * count + 8).min(roots.len() / 2);

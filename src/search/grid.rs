@@ -26,20 +26,6 @@ pub fn product_grid(lines: &[Vec<f64>]) -> Mat<f64> {
     })
 }
 
-/// The chosen rows.
-pub fn select(rows: &Mat<f64>, chosen: &[usize]) -> Mat<f64> {
-    let mut selected = Mat::zeros(chosen.len(), rows.ncols());
-    for j in 0..rows.ncols() {
-        let source = rows.col_as_slice(j);
-        selected
-            .col_as_slice_mut(j)
-            .iter_mut()
-            .zip(chosen)
-            .for_each(|(entry, &i)| *entry = source[i]);
-    }
-    selected
-}
-
 /// Points that fill the cube evenly: multiples of the powers of the generalised golden ratio, modulo 1.
 pub fn scatter(count: usize, dimension: usize) -> Mat<f64> {
     scatter_from(0, count, dimension)

@@ -4,11 +4,12 @@ use faer::Mat;
 use rug::Integer;
 
 use super::Budget;
-use super::grid::{scatter, select};
+use super::grid::scatter;
 use super::resolution::Resolution;
 use super::working::noise_level;
-use crate::approx::Inverse;
-use crate::number::{BINARY64, Matrix, product, row_sums};
+use crate::approx::{Inverse, Pivoted};
+use crate::number::select;
+use crate::number::{BINARY64, Matrix, Shape, add_to_lower, product};
 use crate::problem::{Problem, Quantity};
 use crate::rules::cover::{FixedWeights, Partition, Refinement};
 use crate::rules::{Fact, FlatFunction, HiddenBumps};
@@ -33,6 +34,18 @@ fn mean(weights: &[f64], values: &[f64]) -> f64 {
     weights.iter().zip(values).map(|(weight, value)| weight * value).sum()
 }
 
+/// `factor` times the weighted sum of each row's transpose times itself.
+fn moments(rows: &Matrix, weights: &[f64], factor: f64) -> Mat<f64> {
+    let (mut scaled, size) = (rows.clone().into_double(), rows.columns());
+    let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
+    for j in 0..size {
+        scaled.col_as_slice_mut(j).iter_mut().zip(&roots).for_each(|(entry, root)| *entry *= root);
+    }
+    let mut lower = Mat::zeros(size, size);
+    add_to_lower(lower.as_mut(), factor, scaled.transpose(), scaled.transpose(), Shape::Full);
+    Mat::from_fn(size, size, |i, j| lower[(i.max(j), i.min(j))])
+}
+
 /// A lower bound on e2(`count`) for l2 noise in the sup norm, if it promises to beat `known`.
 ///
 /// The samples are spread as a measure on some nodes, so as to lower the mean variance that is left under a
@@ -51,19 +64,25 @@ pub fn bound_by_bumps(
     let total = [200.0, 400.0, 512.0][axes.min(3) - 1] * budget.effort().cbrt();
     let nodes = Resolution::new(&*kernel, 60).grid(total, 0.3, &[]);
     let size = Some(nodes.nrows()).filter(|size| *size as f64 <= 2.5 * total)?;
-    let gram = Matrix::Double(kernel.matrix(nodes.as_ref(), nodes.as_ref()));
+    let gram = kernel.matrix(nodes.as_ref(), nodes.as_ref());
+    // Directions that are far below the noise play no part in the search.
+    let Pivoted { columns, .. } = Pivoted::new(
+        kernel.diagonal(nodes.as_ref()),
+        |i| gram.col_as_slice(i).to_vec(),
+        |rank, &square| rank == 0 || square > (0.01 * rank as f64 / precision).min(1e-3),
+    );
+    let features = Matrix::Double(Mat::from_fn(size, columns.len(), |i, j| columns[j][i]));
     let known = (known / problem.error_scale(&*kernel)?.to_f64()).powi(2);
     let (mut samples, mut places) = (vec![1.0 / size as f64; size], vec![1.0 / size as f64; size]);
-    let mut best: Option<(f64, Inverse, Vec<f64>)> = None;
+    let mut best: Option<(f64, Vec<f64>, Vec<f64>)> = None;
     for round in (0..ROUNDS[0] + ROUNDS[1]).take_while(|_| !budget.is_over()) {
-        let mut noisy = gram.clone();
-        noisy.add_to_diagonal(|j| (precision * samples[j]).recip());
-        let inverse = Inverse::new(&noisy, budget);
-        let basis = inverse.whiten(&gram).into_double();
-        let left = gram.clone().into_double() - product(basis.as_ref(), basis.transpose());
-        let variances: Vec<f64> = left.diagonal().column_vector().iter().copied().collect();
-        let weighted = Mat::from_fn(size, size, |i, j| left[(i, j)] * places[j]);
-        let gains = row_sums(weighted.as_ref(), left.as_ref(), |a, b| a * b);
+        let mut information = Matrix::Double(moments(&features, &samples, precision));
+        information.add_to_diagonal(|_| 1.0);
+        // The covariance that is left is this times its transpose.
+        let left = Inverse::new(&information, budget).whiten(&features);
+        let variances = left.row_dots(&left).into_double().col_as_slice(0).to_vec();
+        let pulled = left.times(&Matrix::Double(moments(&left, &places, 1.0)), Shape::Full);
+        let gains = pulled.row_dots(&left).into_double().col_as_slice(0).to_vec();
         let (variance, highest) =
             (mean(&places, &variances), gains.iter().copied().fold(0.0, f64::max));
         // The nodes must be several times as many as the directions that the samples resolve.
@@ -74,16 +93,19 @@ pub fn bound_by_bumps(
         let promise =
             variance.powi(2) / (variance + precision * (highest - mean(&samples, &gains)));
         if best.as_ref().is_none_or(|best| promise > best.0) {
-            best = Some((promise, inverse, places.clone()));
+            best = Some((promise, samples.clone(), places.clone()));
         }
         shift_toward(&mut samples, &gains, 0.7);
         if round < ROUNDS[0] {
             shift_toward(&mut places, &variances, 0.7);
         }
     }
-    let (_, inverse, places) = best.filter(|best| best.0 > known)?;
+    let (_, samples, places) = best.filter(|best| best.0 > known)?;
+    let mut noisy = Matrix::Double(gram.clone());
+    noisy.add_to_diagonal(|j| (precision * samples[j]).recip());
+    let inverse = Inverse::new(&noisy, budget);
     let kept: Vec<usize> = (0..size).filter(|&i| places[i] * size as f64 > 0.01).collect();
-    let weights = inverse.solve(&Matrix::Double(select(&gram.into_double(), &kept))).into_double();
+    let weights = inverse.solve(&Matrix::Double(select(&gram, &kept))).into_double();
     let targets: Vec<(usize, f64)> = kept.iter().map(|&node| (node, places[node].sqrt())).collect();
     let coefficient =
         |j: usize, i: usize| (f64::from(u8::from(j == kept[i])) - weights[(i, j)]) * targets[i].1;

@@ -2,11 +2,12 @@
 
 use rug::Integer;
 
+use crate::number::BINARY64;
 use crate::problem::Problem;
 use crate::rules::Marching;
 
-/// Cuts for `samples` ≥ 1 samples, if the rule applies.
-pub fn marching(problem: &Problem, samples: &Integer) -> Option<Marching> {
+/// Cuts for `samples` ≥ 1 samples, if the rule applies and may beat the bound `known`.
+pub fn marching(problem: &Problem, samples: &Integer, known: f64) -> Option<Marching> {
     let (degree, _) = Marching::setting(problem, 64)?;
     // A few gaps at each end differ from the rest.
     let (before, listed) = (3, 6 + degree as usize);
@@ -14,13 +15,21 @@ pub fn marching(problem: &Problem, samples: &Integer) -> Option<Marching> {
     let repeats = samples.clone() + 1 - count;
     let gaps = (0..count).map(|i| if i == 0 || i + 1 == count { 0.35 } else { 1.0 }).collect();
     let mut cuts = Marching { gaps, steady: before, repeats };
+    let scale = problem.error_scale(&*problem.unit_kernel(BINARY64)?)?.to_f64();
     for _ in 0..8 {
         let mut logs = vec![f64::INFINITY; count];
         for (index, square) in cuts.squares(problem).ok()? {
             logs[index] = logs[index].min(square.ln().to_f64());
         }
-        // A square grows at most as the power 2ν of its gap.
         let mean = logs.iter().sum::<f64>() / count as f64;
+        // Evening the gaps out brings all squares to about the mean, or to that of the many inner ones.
+        if 1.1 * (mean.max(logs[before.min(count - 1)]) / 2.0).exp() * scale < known {
+            return None;
+        }
+        if logs.iter().all(|log| log - mean > -2e-3) {
+            break;
+        }
+        // A square grows at most as the power 2ν of its gap.
         for (gap, log) in cuts.gaps.iter_mut().zip(logs) {
             *gap = (*gap * ((mean - log) / f64::from(2 * degree + 1)).exp()).clamp(0.01, 100.0);
         }

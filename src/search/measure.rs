@@ -49,14 +49,22 @@ fn occupancy(values: &[f64], count: usize, sharpness: i32) -> impl Fn(f64) -> f6
     move |value| share(value, high)
 }
 
-/// The roots of good weights for these blocks, and an estimate of the mean tail that they give.
-pub fn optimised_roots(blocks: &[Mat<f64>], count: usize, budget: &Budget) -> (Vec<f64>, f64) {
-    let (size, rounds) = (blocks[0].nrows(), (20.0 * budget.effort().sqrt()) as usize);
+/// The roots of good weights for these blocks, and an estimate of the mean tail that they give. From
+/// the roots for a nearby count, fewer rounds do.
+pub fn optimised_roots(
+    blocks: &[Mat<f64>],
+    count: usize,
+    start: Option<&[f64]>,
+    budget: &Budget,
+) -> (Vec<f64>, f64) {
+    let rounds = if start.is_some() { 7.0 } else { 20.0 };
+    let (size, rounds) = (blocks[0].nrows(), (rounds * budget.effort().sqrt()).ceil() as usize);
     let diagonal: Vec<f64> =
         (0..size).map(|i| blocks.iter().map(|block| block[(i, i)]).sum()).collect();
-    let (mut logs, mut velocity) = (vec![0.0; size], vec![0.0; size]);
     let mut leading = Leading::new(blocks, count);
-    let mut best = (vec![1.0; size], f64::NEG_INFINITY);
+    let mut best = (start.map_or(vec![1.0; size], <[f64]>::to_vec), f64::NEG_INFINITY);
+    let mut logs: Vec<f64> = best.0.iter().map(|root| 2.0 * root.ln()).collect();
+    let mut velocity = vec![0.0; size];
     let (mut rate, mut last) = (1.4, f64::NEG_INFINITY);
     leading.step(&best.0);
     leading.step(&best.0);

@@ -14,6 +14,7 @@ mod local;
 mod marching;
 mod mean_square;
 mod measure;
+mod neighbour;
 pub mod neurons;
 mod noise;
 mod peaks;
@@ -39,6 +40,7 @@ pub use marching::marching;
 pub use mean_square::{
     bound_l2_design, bound_l2_points, bound_l2_width, bound_noisy_l2_design, bound_noisy_l2_points,
 };
+pub(crate) use neighbour::is_nearby;
 pub(crate) use noise::{finite_count, noisy_grid, noisy_spectrum, points_and_repeats};
 pub(crate) use peaks::lowest_place;
 pub use pieces::bound_pieces;

@@ -4,7 +4,7 @@ use faer::Mat;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::grid::select;
+use crate::number::select;
 
 /// The rounds in which the highest points climb, each with shorter steps.
 const ROUNDS: usize = 14;

@@ -6,22 +6,22 @@ use super::grid::{crowd, product_grid, scatter};
 use crate::kernel::{UnitKernel, least};
 use crate::number::Ball;
 
-/// Roughly the logarithm of the error that n points leave along one axis, for n from 1.
-fn log_errors(kernel: &dyn UnitKernel, axis: usize) -> impl Iterator<Item = f64> {
+/// Roughly the logarithm of the error that n points leave along one axis, for rising n from 1.
+fn log_errors(kernel: &dyn UnitKernel, axis: usize) -> impl FnMut(usize) -> f64 {
     let log =
         |ball: Ball| if ball.is_known() { ball.upper_end().ln().to_f64() } else { f64::INFINITY };
     let log = move |ball: Ball| Some(log(ball)).filter(|log| !log.is_nan()).unwrap_or(-1e6);
     // Entry q − 1 is the logarithm of the derivative of order q over q!, while there is one.
-    let (mut sizes, mut log_factorial) = (Vec::new(), 0.0);
-    (1..).map(move |count: usize| {
-        let n = count as f64;
-        if sizes.len() + 1 == count {
-            log_factorial += n.ln();
-            sizes.extend(
-                Some(log(kernel.derivative(axis, count as u32)) - log_factorial)
-                    .filter(|s| s.is_finite()),
-            );
+    let (mut sizes, mut log_factorial, mut has_more) = (Vec::new(), 0.0, true);
+    move |count| {
+        while has_more && sizes.len() < count {
+            let order = sizes.len() as u32 + 1;
+            log_factorial += f64::from(order).ln();
+            let size = log(kernel.derivative(axis, order)) - log_factorial;
+            has_more = size.is_finite();
+            sizes.extend(has_more.then_some(size));
         }
+        let n = count as f64;
         let gap = Ball::new(1.0 / n, kernel.amplitude().bits());
         let rough = log(least([kernel.chord(axis, &gap), kernel.increment(axis, &gap)]));
         let piecewise = sizes
@@ -30,7 +30,7 @@ fn log_errors(kernel: &dyn UnitKernel, axis: usize) -> impl Iterator<Item = f64>
             .map(|(size, q)| size + f64::from(q) * (f64::from(q) / n / 4.0).ln());
         // The last term tells axes apart when none is resolved yet.
         piecewise.fold(rough, f64::min) + 0.01 * (kernel.scale(axis) / n).ln()
-    })
+    }
 }
 
 /// The numbers of points on each axis of a product grid that is about equally good on all.
@@ -46,9 +46,9 @@ impl Resolution {
     pub fn new(kernel: &dyn UnitKernel, count: usize) -> Resolution {
         let mut axes: Vec<_> =
             (0..kernel.dimension()).map(|axis| log_errors(kernel, axis)).collect();
-        let mut next = |axis: usize| axes[axis].next().unwrap_or(0.0);
-        let mut errors: Vec<f64> = (0..kernel.dimension()).map(&mut next).collect();
-        let mut counts = vec![1.0; errors.len()];
+        let first = if axes.len() == 1 { count.max(1) } else { 1 };
+        let mut errors: Vec<f64> = axes.iter_mut().map(|error| error(first)).collect();
+        let mut counts = vec![first as f64; errors.len()];
         let is_rough = |axis| !kernel.derivative(axis, 12).is_known();
         let is_mixed =
             errors.len() > 1 && kernel.factors().is_some() && (0..errors.len()).any(is_rough);
@@ -74,7 +74,7 @@ impl Resolution {
                 };
             }
             counts[worst] += 1.0;
-            errors[worst] = next(worst);
+            errors[worst] = axes[worst](counts[worst] as usize);
         }
     }
 
@@ -124,9 +124,7 @@ impl Resolution {
 
     /// The fewest points on an axis, up to `most`, that reach about the error exp(`log_error`).
     pub fn count_for(kernel: &dyn UnitKernel, axis: usize, log_error: f64, most: usize) -> usize {
-        log_errors(kernel, axis)
-            .take(most)
-            .position(|error| error <= log_error)
-            .map_or(most, |index| index + 1)
+        let mut error = log_errors(kernel, axis);
+        (1..most).find(|&count| error(count) <= log_error).unwrap_or(most)
     }
 }

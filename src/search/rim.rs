@@ -10,13 +10,14 @@ use rayon::prelude::*;
 use rug::{Integer, Rational};
 
 use super::Budget;
-use super::grid::{product_grid, select};
+use super::grid::product_grid;
 use super::layout::rim;
 use super::soft_maximum::Trial;
 use crate::approx::minimise;
 use crate::expr::Real;
 use crate::kernel::{Kernel, UnitKernel};
 use crate::number::BINARY64;
+use crate::number::select;
 use crate::problem::{Domain, Lattice, Levels};
 
 /// The least P² that binary64 resolves well.

@@ -4,9 +4,9 @@ use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use super::Budget;
-use super::grid::select;
 use super::landscape::Landscape;
 use crate::approx::Inverse;
+use crate::number::select;
 use crate::number::{Matrix, Shape, add_to_lower, row_sums};
 
 /// Probes that one thread takes at a time.
@@ -61,6 +61,13 @@ impl<'a> Trial<'a> {
         starts.map(|start| probes.subrows(start, TILE.min(probes.nrows() - start)))
     }
 
+    /// The point that the others predict best.
+    pub fn most_redundant(&self) -> usize {
+        let factor = self.inverse.transposed.clone().into_double();
+        let precisions = row_sums(factor.as_ref(), factor.as_ref(), |a, _| a * a);
+        (0..precisions.len()).max_by(|&a, &b| precisions[a].total_cmp(&precisions[b])).unwrap_or(0)
+    }
+
     /// P² at each embedded probe.
     pub fn squares(&self, probes: &Mat<f64>) -> Vec<f64> {
         Self::tiles(probes).flat_map_iter(|probes| self.tile(probes).0).collect()
@@ -85,7 +92,7 @@ impl<'a> Trial<'a> {
         }
         let mut moments = Mat::zeros(self.design.nrows(), self.design.nrows());
         add_to_lower(moments.as_mut(), 1.0, scaled.transpose(), weights.transpose(), Shape::Full);
-        let probes = select(&probes.to_owned(), &active);
+        let probes = select(probes, &active);
         let gradient =
             self.landscape.gradient(probes.as_ref(), self.embedded.as_ref(), scaled.as_ref());
         Share { largest, sum: terms.iter().sum(), gradient, moments }

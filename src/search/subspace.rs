@@ -6,10 +6,10 @@
 use faer::{Mat, MatRef, Side};
 
 use super::Budget;
-use super::grid::select;
 use super::survey::Survey;
 use super::working::Working;
 use crate::approx::{Inverse, Pivoted, minimise};
+use crate::number::select;
 use crate::number::{Matrix, product, row_sums};
 use crate::problem::{Design, Problem};
 use crate::rules::{Fact, SubspaceCover};

@@ -4,13 +4,14 @@ use super::Budget;
 use super::design::optimised_design;
 use super::local::{SMOOTH, bound_locally, derivatives};
 use super::measure::{nodes, optimised_roots};
+use super::neighbour::{nearby_measure, nearby_points};
 use super::resolution::Resolution;
 use super::survey::{Survey, exhausting_design};
 use super::working::{Working, noise_level};
 use crate::number::{BINARY64, Ball};
 use crate::problem::{Design, Noise, Problem};
 use crate::rules::cover::MOST_AXES;
-use crate::rules::{Fact, NodeMatrix, Value};
+use crate::rules::{Fact, NodeMatrix, Nodes, Value};
 
 /// The most points for which dense matrices are used at the default effort.
 const MOST_POINTS: f64 = 1000.0;
@@ -30,15 +31,16 @@ fn is_in_reach(problem: &Problem, count: usize, budget: &Budget) -> bool {
 }
 
 /// An upper bound on the error of a good design of at most `count` points. It works harder to get below
-/// `goal` where that is in sight.
+/// `goal` where that is in sight. The search may start from the design behind a `neighbour`.
 pub fn bound_design(
     problem: &Problem,
     count: usize,
+    neighbour: Option<&Fact>,
     goal: Option<f64>,
     budget: &Budget,
 ) -> Option<Fact> {
     let none = Design::new(problem.domain(), Vec::new()).ok()?;
-    let (design, unit, is_useless) = propose(problem, &none, count, budget)?;
+    let (design, unit, is_useless) = propose(problem, &none, count, neighbour, budget)?;
     if is_useless {
         return None;
     }
@@ -69,6 +71,7 @@ fn propose(
     problem: &Problem,
     given: &Design,
     count: usize,
+    neighbour: Option<&Fact>,
     budget: &Budget,
 ) -> Option<(Design, i32, bool)> {
     let held = is_in_reach(problem, count.max(given.len() / 4), budget)
@@ -82,7 +85,10 @@ fn propose(
         let points = exhausting_design(problem, count, budget)?;
         return Some((Design::near(problem.domain(), points.as_ref(), 6)?, -18, false));
     };
-    let proposal = optimised_design(&survey, budget);
+    // Against much noise, points gather in a few places, and which ones changes with the count.
+    let neighbour = neighbour.filter(|_| ridge < survey.greedy_error.powi(2));
+    let nearby = neighbour.and_then(|fact| nearby_points(fact, count));
+    let proposal = optimised_design(&survey, nearby, budget);
     let new = Design::near(problem.domain(), proposal.points.as_ref(), 6)?;
     let is_useless = survey.exponent == 0 && proposal.error > 0.998;
     Some((
@@ -99,7 +105,7 @@ pub fn extended_design(
     count: usize,
     budget: &Budget,
 ) -> Option<Design> {
-    Some(propose(problem, given, count, budget)?.0)
+    Some(propose(problem, given, count, None, budget)?.0)
 }
 
 /// An upper bound on the error of the given points.
@@ -143,8 +149,14 @@ fn cover_design(
     Fact::refined(problem, start, refinement, budget).ok()
 }
 
-/// A lower bound on width(`count`), by the eigenvalue tail.
-pub fn bound_width(problem: &Problem, count: usize, budget: &Budget) -> Option<Fact> {
+/// A lower bound on width(`count`), by the eigenvalue tail. The search may start from the measure behind a
+/// `neighbour`.
+pub fn bound_width(
+    problem: &Problem,
+    count: usize,
+    neighbour: Option<&Fact>,
+    budget: &Budget,
+) -> Option<Fact> {
     let kernel = is_in_reach(problem, count, budget).then(|| problem.unit_kernel(BINARY64))??;
     let derivatives = derivatives(&*kernel);
     let surveyed = if derivatives < SMOOTH { count.min(MOST_SURVEYED) } else { count };
@@ -153,9 +165,16 @@ pub fn bound_width(problem: &Problem, count: usize, budget: &Budget) -> Option<F
     let fall = ((surveyed + 1) as f64 / (count + 1) as f64).powf(rate);
     let level = survey.level(survey.greedy_error * fall);
     let attempt = |level: Option<i32>| {
-        let matrix =
-            NodeMatrix::new(problem, nodes(&survey, count, level, budget)?, budget).ok()?;
-        let (roots, tail) = optimised_roots(matrix.blocks(), count, budget);
+        let nearby = neighbour.and_then(|fact| nearby_measure(fact, count));
+        let nearby = nearby
+            .filter(|tail| budget.effort() <= 1.0 && tail.nodes.level.is_some() == level.is_some());
+        let nodes = match nearby {
+            Some(tail) => Nodes { level, ..tail.nodes.clone() },
+            None => nodes(&survey, count, level, budget)?,
+        };
+        let matrix = NodeMatrix::new(problem, nodes, budget).ok()?;
+        let start = nearby.map(|tail| &tail.roots[..]);
+        let (roots, tail) = optimised_roots(matrix.blocks(), count, start, budget);
         let fact = matrix.tail(count, roots, budget).ok()?;
         let hoped = Ball::new(tail.max(0.0), 64).sqrt() * matrix.scale();
         let is_sharp = matches!(fact.value(), Value::Number(value) if (hoped * 0.93).is_below(&value.enclose(64)));

@@ -10,10 +10,11 @@ use faer::{Mat, MatRef};
 use rug::Float;
 
 use super::Budget;
-use super::grid::{line, product_grid, select};
+use super::grid::{line, product_grid};
 use super::landscape::Landscape;
 use crate::approx::Pivoted;
 use crate::kernel::{Points, UnitKernel};
+use crate::number::select;
 use crate::number::{product, row_sums};
 
 /// Basis functions shrink to 2^this times the error.

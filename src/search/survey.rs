@@ -9,13 +9,13 @@ use rand_chacha::ChaCha8Rng;
 
 use super::Budget;
 use super::conditioned::Conditioned;
-use super::grid::select;
 use super::landscape::Landscape;
 use super::resolution::Resolution;
 use super::surrogate::Surrogate;
-use crate::approx::Pivoted;
+use crate::approx::pivots;
 use crate::kernel::UnitKernel;
 use crate::number::BINARY64;
+use crate::number::select;
 use crate::problem::Problem;
 use crate::rules::MOST_BITS;
 
@@ -50,20 +50,14 @@ pub fn greedy(
     budget: &Budget,
 ) -> (Mat<f64>, f64) {
     let embedded = landscape.embed(candidates.clone());
-    let ridge = landscape.ridge();
-    let column = |i| {
-        let mut column = landscape.matrix(embedded.as_ref(), embedded.subrows(i, 1));
-        column[(i, 0)] += ridge;
-        column.col_as_slice(0).to_vec()
+    let block = |rows: &[usize], columns: &[usize]| {
+        landscape.matrix(select(&embedded, rows).as_ref(), select(&embedded, columns).as_ref())
     };
-    let diagonal = landscape.diagonal(embedded.as_ref()).iter().map(|x| x + ridge).collect();
-    let mut square = 0.0;
-    let proceed = |rank: usize, &remainder: &f64| {
-        square = if rank == count { remainder - ridge } else { 0.0 };
-        rank < count && remainder > 1e-15 && !budget.is_over()
-    };
-    let factor = Pivoted::new(diagonal, column, proceed);
-    (select(candidates, &factor.pivots), square.max(0.0).sqrt())
+    let (ridge, diagonal) = (landscape.ridge(), landscape.diagonal(embedded.as_ref()));
+    let proceed = |remainder: f64| remainder > 1e-15 && !budget.is_over();
+    let (chosen, remainder) = pivots(&diagonal, block, (ridge, count), proceed);
+    let square = if chosen.len() == count { remainder - ridge } else { 0.0 };
+    (select(candidates, &chosen), square.max(0.0).sqrt())
 }
 
 /// A grid with its points in random order, after one near the middle. Ties are then broken at random.

@@ -139,8 +139,8 @@ fn the_rank_bound_has_the_value_that_is_worked_out_by_hand() {
 fn rules_refuse_witnesses_and_problems_outside_their_hypotheses() {
     let (budget, problem) = (Budget::default(), on_cube(2, Kernel::matern(1.5, 0.5).unwrap()));
     let (upper, lower) = (
-        bound_design(&problem, 6, None, &budget).unwrap(),
-        bound_width(&problem, 6, &budget).unwrap(),
+        bound_design(&problem, 6, None, None, &budget).unwrap(),
+        bound_width(&problem, 6, None, &budget).unwrap(),
     );
     let (Step::DesignCover(cover), Step::EigenvalueTail(tail)) = (upper.step(), lower.step())
     else {
@@ -240,7 +240,7 @@ fn holes_and_marching_stay_just_below_the_exact_error_of_the_exponential_kernel(
         let problem = on_cube(1, Kernel::exponential(length).unwrap().scaled(3).unwrap());
         let [exact, _] =
             Engine::new(&problem).bracket(Quantity::e2(count)).unwrap().interval().to_f64();
-        let marched = proved(&problem, marching(&problem, &count.into()).unwrap()).unwrap();
+        let marched = proved(&problem, marching(&problem, &count.into(), 0.0).unwrap()).unwrap();
         let hole = proved(&problem, Holes { samples: count.into() }).unwrap();
         assert!(0.98 * exact < marched && marched <= exact * (1.0 + 1e-9), "{marched} for {exact}");
         assert!(0.7 * exact < hole && hole <= exact, "{hole} for {exact}");

@@ -101,7 +101,7 @@ proptest! {
             case.gram(&x, &x)[0] - explained.column(i).norm_squared()
         };
         let error = case.radius * (0..grid.nrows()).map(square).fold(0.0, f64::max).sqrt();
-        let [lower, upper] = [value(&bound_width(&problem, count, &budget).unwrap()), value(&fact)];
+        let [lower, upper] = [value(&bound_width(&problem, count, None, &budget).unwrap()), value(&fact)];
         prop_assert!(lower <= error * 1.002 && error <= upper && upper <= 1.35 * lower, "{lower} {error} {upper}");
     }
 

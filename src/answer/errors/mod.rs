@@ -34,6 +34,8 @@ pub(super) struct Solver<'a> {
     pub depth: Depth,
     pub digits: u32,
     pub closed_forms: bool,
+    /// What the last probe found, within the search for a count.
+    pub last_probe: Option<&'a Fact>,
 }
 
 /// The same problem with exact samples.

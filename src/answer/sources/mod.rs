@@ -29,6 +29,7 @@ mod sup_norm;
 use rug::Integer;
 
 use super::errors::{Depth, Solver};
+use super::knowledge::split;
 use crate::approx::Budget;
 use crate::problem::{Problem, Quantity, Samples};
 use crate::rules::{Fact, Side, Step};
@@ -121,6 +122,17 @@ impl Request<'_> {
             Quantity::Width(count) if self.side == side => count.known(),
             _ => None,
         }
+    }
+
+    /// The costly bound for the nearest count, from whose witness a search may start.
+    pub fn neighbour(&self) -> Option<&Fact> {
+        let Request { problem, quantity, side, goal, solver, .. } = *self;
+        let count = split(quantity).1;
+        let distance = |other: &Integer| Integer::from(other - &count).abs();
+        // A request with no goal may be shared with the other side, which knows nothing of this probe.
+        let last = solver.last_probe.filter(|fact| goal.is_some() && fact.side() == side);
+        let published = solver.knowledge.probes(problem, quantity, side).map(|(_, fact)| fact);
+        last.into_iter().chain(published).min_by_key(|fact| distance(&split(fact.quantity()).1))
     }
 
     /// Whether costly work is allowed, for a source that is listed at both costs.

@@ -174,7 +174,7 @@ pub(super) fn design(request: &Request) -> Vec<Fact> {
             return Some(best.clone());
         }
         let search = |problem: &Problem| match is_sup {
-            true => bound_design(problem, points, goal, budget),
+            true => bound_design(problem, points, request.neighbour(), goal, budget),
             false => bound_noisy_l2_design(problem, points, budget),
         };
         if repeats == 1 {

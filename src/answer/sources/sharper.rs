@@ -15,7 +15,8 @@ pub(super) fn holes(request: &Request) -> Vec<Fact> {
 /// e2 from below, by marching.
 pub(super) fn march(request: &Request) -> Vec<Fact> {
     let samples = request.e2(Side::Lower).filter(|_| request.problem.norm() == Norm::Sup);
-    let step = samples.and_then(|samples| marching(request.problem, samples));
+    let step = samples
+        .and_then(|samples| marching(request.problem, samples, request.best.value().to_f64()));
     step.and_then(|step| request.derive(step, Vec::new())).into_iter().collect()
 }
 

@@ -70,7 +70,9 @@ pub(super) fn design(request: &Request) -> Vec<Fact> {
             .filter(|count| may_beat_the_lattice(request, count.to_f64()))
             .filter(|count| may_beat_any_grid(request, count.to_f64()))
             .filter(|count| may_beat_the_products(request, count.to_f64(), 2.0))
-            .and_then(|count| bound_design(problem, count.to_usize()?, goal, budget)),
+            .and_then(|count| {
+                bound_design(problem, count.to_usize()?, request.neighbour(), goal, budget)
+            }),
     };
     fact.into_iter().collect()
 }
@@ -81,7 +83,9 @@ pub(super) fn eigenvalue_tail(request: &Request) -> Vec<Fact> {
     count
         .filter(|count| may_beat_the_spectral_tail(request, count.to_f64()))
         .filter(|count| may_beat_the_products(request, count.to_f64(), 1.5))
-        .and_then(|count| bound_width(request.problem, count.to_usize()?, request.budget))
+        .and_then(|count| {
+            bound_width(request.problem, count.to_usize()?, request.neighbour(), request.budget)
+        })
         .into_iter()
         .collect()
 }

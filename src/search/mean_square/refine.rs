@@ -109,6 +109,8 @@ impl Job<'_> {
         let usual = match self.task {
             Task::Shape => 0.12,
             Task::Width if self.count <= 10.0 && !is_wide => 1e-3,
+            // Passes for many functionals are dear, unless they are only counted.
+            _ if self.count <= 1e3 => (1e-4 * self.count).clamp(0.015, 0.04),
             _ => 0.015,
         };
         usual / self.budget.effort()

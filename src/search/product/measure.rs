@@ -20,7 +20,7 @@ use crate::search::grid::line;
 use crate::search::lowest_place;
 
 /// The most nodes of an axis, in binary64, in more bits, and for each Gaussian of a mixture.
-const MOST_NODES: [usize; 3] = [160, 56, 72];
+const MOST_NODES: [usize; 3] = [160, 128, 72];
 
 /// How one distinct axis is measured.
 #[derive(Clone)]
