@@ -13,6 +13,7 @@
 //! | read specs and tables | [`language::Spec`], [`table::Reader`] |
 
 pub mod answer;
+#[doc(hidden)]
 pub mod approx;
 pub mod certificate;
 pub mod empirical;
@@ -24,9 +25,11 @@ pub mod number;
 pub mod problem;
 pub mod report;
 pub mod rules;
+#[doc(hidden)]
 pub mod search;
 pub mod table;
 
+#[doc(inline)]
 pub use approx::Budget;
 pub use {nalgebra, rug};
 

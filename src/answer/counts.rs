@@ -3,7 +3,7 @@
 use rug::Integer;
 
 use super::curve::Curve;
-use super::errors::{Depth, Solver, logarithm};
+use super::errors::{Depth, Solver};
 use super::knowledge::is_tighter;
 use crate::problem::{Problem, Quantity};
 use crate::rules::{Fact, Inversion, Side, Step, Trivial, Value};
@@ -134,7 +134,7 @@ impl Search<'_> {
     /// Roughly, the work of a probe, where 1 is that of 100 points in binary64.
     fn work(&self, count: f64) -> f64 {
         let largest = Trivial::about(self.problem, &Quantity::width(0), Side::Upper);
-        let is_fine = logarithm(&self.goal()) - logarithm(largest.value()) < RESOLVED.ln();
+        let is_fine = self.goal().logarithm() - largest.value().logarithm() < RESOLVED.ln();
         match (count > DENSE, is_fine) {
             (true, _) => 1.0,
             (false, true) => (count / 15.0).powi(2),
@@ -181,14 +181,14 @@ impl Search<'_> {
     fn probe(mut self, other: &Fact) -> Fact {
         let Some(mut gap) = self.gap(other) else { return self.best };
         let effort = self.solver.budget.effort();
-        let mut curve = Curve::new(self.problem, logarithm(&self.goal()));
+        let mut curve = Curve::new(self.problem, self.goal().logarithm());
         if let Some(error) = Inversion::error_at(self.quantity, self.side, 1.into())
             && !matches!(self.quantity, Quantity::K { given: Some(_), .. })
         {
             let earlier = self.solver.knowledge.probes(self.problem, &error, self.side);
             curve
                 .points
-                .extend(earlier.map(|(count, fact)| (count.to_f64(), logarithm(fact.value()))));
+                .extend(earlier.map(|(count, fact)| (count.to_f64(), fact.value().logarithm())));
         }
         let (mut stalls, mut spent, mut last) = (0, 0.0, None);
         for _ in 0..(MOST_PROBES + 2.0 * effort.log2()).max(3.0) as usize {
@@ -205,12 +205,12 @@ impl Search<'_> {
                 count = gap.few.clone() + 1;
             }
             let known =
-                logarithm(self.error(self.solver.at(Depth::Known), self.side, &count).value());
+                self.error(self.solver.at(Depth::Known), self.side, &count).value().logarithm();
             let (place, work) = (count.to_f64(), self.work(count.to_f64()));
             let budget = self.solver.budget.clone().with_effort(effort * (HEAVY / work).min(1.0));
             let solver = Solver { budget: &budget, last_probe: last.as_ref(), ..self.solver };
             let fact = self.try_count(solver, count, &mut gap);
-            let error = logarithm(last.insert(fact).value());
+            let error = last.insert(fact).value().logarithm();
             spent += work.min(HEAVY);
             // Few points often do no better than none, and are cheap to try.
             stalls += usize::from(error == known && place > 64.0);
@@ -227,7 +227,7 @@ impl Search<'_> {
         let farthest = (few + 2.0) * if few < DENSE { 4.0 } else { DENSE };
         let cheap = |count: f64| {
             let count = Integer::from_f64(count).unwrap_or_default();
-            logarithm(self.error(self.solver.at(Depth::Cheap), Side::Lower, &count).value())
+            self.error(self.solver.at(Depth::Cheap), Side::Lower, &count).value().logarithm()
         };
         let predicted = curve.crossing(self.side, few.max(0.0), cheap);
         let predicted = predicted.filter(|count| *count > 0.8 * few && *count < 1.25 * many);

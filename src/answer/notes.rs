@@ -1,6 +1,5 @@
 //! One line on why a bracket is wide.
 
-use super::errors::logarithm;
 use super::{End, Interval};
 use crate::problem::{Quantity, Samples, Target};
 use crate::rules::{Fact, Step, Value};
@@ -19,7 +18,7 @@ fn is_trivial(fact: &Fact) -> bool {
 /// The note on a bracket, if it needs one.
 pub(super) fn on_bracket(lower: &Fact, upper: &Fact) -> Option<String> {
     let (quantity, problem) = (lower.quantity(), lower.problem());
-    let ratio = (logarithm(upper.value()) - logarithm(lower.value())).exp();
+    let ratio = (upper.value().logarithm() - lower.value().logarithm()).exp();
     let is_formula = quantity.is_symbolic();
     if let Some(target) = quantity.target().filter(|_| !is_formula) {
         let is_tight = lower.value() == upper.value() || ratio < WIDE;

@@ -13,9 +13,10 @@ mod shortlist;
 
 pub use budget::Budget;
 pub use cholesky::Cholesky;
-pub use eigenvectors::{eigenvectors, top_pair};
-pub use inverse::{Inverse, cholesky_in_place};
-pub use leading::{Leading, Pairs};
-pub use optimise::minimise;
+pub(crate) use eigenvectors::{eigenvectors, top_pair};
+pub(crate) use inverse::{Inverse, cholesky_in_place};
+pub(crate) use leading::{Leading, Pairs};
+pub(crate) use optimise::minimise;
 pub use pivoted::{Pivoted, Scalar};
-pub use shortlist::{p_greedy, pivots};
+pub use shortlist::p_greedy;
+pub(crate) use shortlist::pivots;

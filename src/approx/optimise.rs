@@ -3,16 +3,11 @@
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
+use super::Scalar;
+use crate::number::simd::dot;
+
 /// The number of past steps that shape the next one.
 const MEMORY: usize = 12;
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    crate::number::simd::dot(a, b)
-}
-
-fn add_multiple(target: &mut [f64], factor: f64, source: &[f64]) {
-    target.iter_mut().zip(source).for_each(|(target, source)| *target += factor * source);
-}
 
 fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
     a.iter().zip(b).map(|(a, b)| a - b).collect()
@@ -26,7 +21,7 @@ fn precondition(history: &VecDeque<Curvature>, mut gradient: Vec<f64>) -> Vec<f6
     let mut weights = Vec::new();
     for (step, change, product) in history.iter().rev() {
         let weight = dot(step, &gradient) / product;
-        add_multiple(&mut gradient, -weight, change);
+        f64::subtract_multiple(&mut gradient, &weight, change);
         weights.push(weight);
     }
     if let Some((_, change, product)) = history.back() {
@@ -34,8 +29,8 @@ fn precondition(history: &VecDeque<Curvature>, mut gradient: Vec<f64>) -> Vec<f6
         gradient.iter_mut().for_each(|entry| *entry *= scale);
     }
     for ((step, change, product), weight) in history.iter().zip(weights.iter().rev()) {
-        let correction = weight - dot(change, &gradient) / product;
-        add_multiple(&mut gradient, correction, step);
+        let excess = dot(change, &gradient) / product - weight;
+        f64::subtract_multiple(&mut gradient, &excess, step);
     }
     gradient
 }

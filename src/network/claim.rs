@@ -1,11 +1,11 @@
 //! The error bounds that a saved model claims, and their proof from the model alone.
 
-use super::optimal::scattered;
 use super::{Findings, Model};
 use crate::approx::Budget;
 use crate::kernel::Points;
 use crate::rules::SLACK;
 use crate::rules::cover::Refinement;
+use crate::search::scattered;
 
 /// A check may evaluate this many times the points that a fit of the same effort does.
 const MORE_EVALUATIONS: usize = 4;

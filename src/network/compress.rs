@@ -5,12 +5,12 @@ use std::sync::Arc;
 use faer::{Mat, MatRef};
 
 use super::neurons::Layer;
-use super::optimal::scattered;
 use super::{FitError, Network, Solver};
 use crate::approx::{Budget, Cholesky, minimise, p_greedy};
 use crate::kernel::{Points, UnitKernel};
 use crate::number::{BINARY64, Matrix, Shape, add_to_lower, product};
 use crate::problem::{Design, Noise, Numbers};
+use crate::search::scattered;
 
 /// A network's values at points that are spread over the cube and over its own centres.
 pub(super) struct Compressor<'a> {

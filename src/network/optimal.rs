@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use faer::Mat;
-
 use super::least::{Search, lengths, row_of};
 use super::model::{Prover, Support};
 use super::neurons::Layer;
@@ -14,6 +12,7 @@ use crate::kernel::Points;
 use crate::number::{BINARY64, Ball, Matrix};
 use crate::problem::{Noise, Numbers, Problem};
 use crate::rules::data::{Anchor, Evidence};
+use crate::search::scattered;
 
 /// Up to this many samples, bands are as tight as they can be made, whatever that costs.
 const FEW: usize = 400;
@@ -26,17 +25,6 @@ pub(super) struct Optimal {
     pub prover: Prover,
     /// For each target: the least radius and, if the stated one is below it, the least noise.
     pub least: Vec<(f64, Option<f64>)>,
-}
-
-/// Evenly scattered points of the unit cube, some of them on its faces (Roberts's sequence, stretched).
-pub(super) fn scattered(count: usize, dimension: usize) -> Mat<f64> {
-    let root = (0..40).fold(2.0, |root: f64, _| (1.0 + root).powf(1.0 / (dimension + 1) as f64));
-    // In many dimensions those steps lie too close together, and multiples of them do not.
-    let step = |axis: usize| root.powi(-1 - axis as i32) * if dimension > 6 { 997.0 } else { 1.0 };
-    let steps: Vec<f64> = (0..dimension).map(step).collect();
-    Mat::from_fn(count, dimension, |i, axis| {
-        (1.08 * (0.5 + steps[axis] * i as f64).fract() - 0.04).clamp(0.0, 1.0)
-    })
 }
 
 impl Optimal {

@@ -93,6 +93,15 @@ impl Value {
         }
     }
 
+    /// Roughly the natural logarithm, also of a value far outside binary64's range.
+    pub(crate) fn logarithm(&self) -> f64 {
+        match self {
+            Value::Number(number) if number.is_positive() => number.enclose(64).ln().to_f64(),
+            Value::Number(_) => f64::NEG_INFINITY,
+            value => value.to_f64(),
+        }
+    }
+
     /// The order of two values, where it is proved.
     pub fn compare(&self, other: &Value) -> Option<Ordering> {
         match (self, other) {

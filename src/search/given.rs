@@ -21,8 +21,11 @@ const MOST_NODES: f64 = 1600.0;
 pub fn bound_worst_point(problem: &Problem, design: &Design, budget: &Budget) -> Option<Fact> {
     let is_in_reach = design.len() as f64 <= MOST_POINTS * budget.effort().cbrt();
     let points = is_in_reach.then(|| informative_points(problem, design))?;
-    let mut working = Working::new(problem, &points, 0, budget)?;
-    let is_exact = problem.noise().is_exact();
+    let (guess, is_exact) =
+        (Working::guess(problem, &points, 0, budget)?, problem.noise().is_exact());
+    // Measuring costs a factorisation, which is wasted where no other precision is in reach.
+    let is_settled = is_exact && guess.finer().is_none();
+    let mut working = if is_settled { guess } else { Working::new(problem, &points, 0, budget)? };
     if !is_exact {
         working = working.tuned()?.0;
     }

@@ -34,7 +34,22 @@ pub fn scatter(count: usize, dimension: usize) -> Mat<f64> {
 /// The points of [`scatter`] from an index on.
 pub fn scatter_from(start: u64, count: usize, dimension: usize) -> Mat<f64> {
     let ratio = (0..64).fold(2.0, |ratio: f64, _| (1.0 + ratio).powf(1.0 / (dimension + 1) as f64));
+    // In many dimensions those steps lie too close together, and multiples of them do not.
+    let step = |axis: usize| ratio.powi(-1 - axis as i32) * if dimension > 6 { 997.0 } else { 1.0 };
+    let steps: Vec<f64> = (0..dimension).map(step).collect();
     Mat::from_fn(count, dimension, |i, axis| {
-        (0.5 + (start + i as u64) as f64 / ratio.powi(axis as i32 + 1)).fract()
+        (0.5 + (start + i as u64) as f64 * steps[axis]).fract()
     })
+}
+
+/// The points of [`scatter`], stretched so that some lie on the cube's faces.
+pub fn scattered(count: usize, dimension: usize) -> Mat<f64> {
+    stretched(scatter(count, dimension), 0.04)
+}
+
+/// Stretches points past the cube by `margin` on each side, and moves those outside back to its faces.
+pub fn stretched(mut points: Mat<f64>, margin: f64) -> Mat<f64> {
+    faer::zip!(&mut points)
+        .for_each(|faer::unzip!(x)| *x = ((1.0 + 2.0 * margin) * *x - margin).clamp(0.0, 1.0));
+    points
 }

@@ -6,6 +6,7 @@ use rug::Integer;
 use super::Budget;
 use super::grid::scatter;
 use super::resolution::Resolution;
+use super::soft_maximum::symmetric;
 use super::working::noise_level;
 use crate::approx::{Inverse, Pivoted};
 use crate::number::select;
@@ -43,7 +44,7 @@ fn moments(rows: &Matrix, weights: &[f64], factor: f64) -> Mat<f64> {
     }
     let mut lower = Mat::zeros(size, size);
     add_to_lower(lower.as_mut(), factor, scaled.transpose(), scaled.transpose(), Shape::Full);
-    Mat::from_fn(size, size, |i, j| lower[(i.max(j), i.min(j))])
+    symmetric(&lower)
 }
 
 /// A lower bound on e2(`count`) for l2 noise in the sup norm, if it promises to beat `known`.

@@ -31,7 +31,7 @@ mod working;
 
 pub use crate::approx::Budget;
 pub use given::{bound_count_beyond, bound_worst_point};
-pub(crate) use grid::scatter_from;
+pub(crate) use grid::{scatter_from, scattered};
 pub(crate) use hidden::MOST_HIDDEN_AXES;
 pub use hidden::{bound_by_bumps, bound_by_level};
 pub use lattice::{bound_lattice, bound_scale_free};

@@ -11,7 +11,7 @@ use crate::kernel::UnitKernel;
 use crate::number::{BINARY64, Ball};
 use crate::problem::{Norm, Problem};
 use crate::rules::pieces::{ChebyshevPieces, Cut, GaussPieces, MOST_DIGITS, MOST_NODES, Pieces};
-use crate::rules::{Fact, Step, Value};
+use crate::rules::{Fact, Step};
 
 /// With more axes, a product grid is of no use at any count that is worth asking for.
 const MOST_AXES: usize = 32;
@@ -44,10 +44,7 @@ pub fn bound_pieces(problem: &Problem, count: &Integer, budget: &Budget) -> Opti
         })
     };
     let bound = |digits| Fact::derive(problem, witness(digits), Vec::new(), budget).ok();
-    let log = |fact: &Fact| match fact.value() {
-        Value::Number(value) => value.enclose(64).ln().to_f64(),
-        _ => f64::INFINITY,
-    };
+    let log = |fact: &Fact| fact.value().logarithm();
     // The fewest digits, within a few, that lose next to nothing.
     let best = bound(MOST_DIGITS)?;
     let relative = log(&best) - problem.error_scale(&*kernel)?.ln().to_f64();

@@ -12,6 +12,11 @@ use crate::number::{Matrix, Shape, add_to_lower, row_sums};
 /// Probes that one thread takes at a time.
 const TILE: usize = 192;
 
+/// The symmetric matrix with this lower triangle.
+pub fn symmetric(lower: &Mat<f64>) -> Mat<f64> {
+    Mat::from_fn(lower.nrows(), lower.ncols(), |i, j| lower[(i.max(j), i.min(j))])
+}
+
 /// A design, ready to be evaluated.
 pub struct Trial<'a> {
     landscape: &'a dyn Landscape,
@@ -114,9 +119,7 @@ impl<'a> Trial<'a> {
             }
             total
         };
-        let lower = total(|share| &share.moments);
-        let moments =
-            Mat::from_fn(lower.nrows(), lower.ncols(), |i, j| lower[(i.max(j), i.min(j))]);
+        let moments = symmetric(&total(|share| &share.moments));
         let design = self.embedded.as_ref();
         let gradient = self.landscape.gradient(design, design, moments.as_ref())
             - total(|share| &share.gradient);

@@ -127,10 +127,7 @@ pub fn bound_points(
     if problem.dimension() <= 3 && derivatives(&*problem.unit_kernel(BINARY64)?) < 4 {
         return Some(local);
     }
-    let size = |fact: &Fact| match fact.value() {
-        Value::Number(value) => value.to_f64(),
-        _ => f64::INFINITY,
-    };
+    let size = |fact: &Fact| fact.value().logarithm();
     densely(2).into_iter().chain([local]).min_by(|a, b| size(a).total_cmp(&size(b)))
 }
 

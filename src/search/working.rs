@@ -5,7 +5,7 @@ use std::sync::Arc;
 use faer::Mat;
 
 use super::Budget;
-use super::grid::scatter;
+use super::grid::{scatter, stretched};
 use super::local::MOST_EVALUATIONS;
 use super::peaks::{highest_points, lowest_place};
 use super::survey::wide_cost;
@@ -38,9 +38,7 @@ pub fn noise_level(problem: &Problem) -> Option<f64> {
 
 /// Points that fill the cube, some of them on its boundary.
 fn probes(count: usize, dimension: usize) -> Mat<f64> {
-    let mut probes = scatter(count, dimension);
-    faer::zip!(&mut probes).for_each(|faer::unzip!(x)| *x = (1.2 * *x - 0.1).clamp(0.0, 1.0));
-    probes
+    stretched(scatter(count, dimension), 0.1)
 }
 
 impl<'a> Working<'a> {
@@ -130,6 +128,9 @@ impl<'a> Working<'a> {
                 ((k * 6e-4).clamp(0.01, 0.06), plain * 4.0)
             } else if bits == BINARY64 {
                 (0.01, plain)
+            } else if unit > -10 {
+                // So large an error needs more bits only for a kernel too rough for any fine cover.
+                (0.04, 1e9)
             } else {
                 (0.04, 1.5e10)
             };

@@ -208,6 +208,29 @@ fn a_range_is_monotone_and_the_same_on_any_number_of_threads() {
 }
 
 #[test]
+fn a_range_that_builds_on_neighbours_is_as_tight_as_its_counts_alone() {
+    for domain in ["[0, 1]", "[0, 1]^2"] {
+        let problem = format!("domain {domain}; kernel matern(nu = 5/2, length = 0.4)");
+        let on = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| ends(&format!("{problem}; e2(14..20)")))
+        };
+        let range = on(1);
+        assert_eq!(range, on(3));
+        for (count, [lower, upper]) in [(14, range[0]), (20, range[6])] {
+            let [least, most] = ends(&format!("{problem}; e2({count})"))[0];
+            assert!(0.98 * least < lower && lower < upper && upper < 1.04 * most, "{count}");
+        }
+    }
+}
+
+#[test]
+fn many_samples_of_a_short_gaussian_keep_a_lower_end_of_the_right_size() {
+    let [lower, upper] = ends("domain [0, 1]^2; kernel gaussian(length = 0.12); e2(1500)")[0];
+    assert!(lower < upper && upper < 100.0 * lower, "{lower} {upper}");
+}
+
+#[test]
 fn a_count_takes_few_costly_probes() {
     for (kernel, error) in [(Kernel::matern(2.5, 0.5), 0.05), (Kernel::gaussian(0.4), 0.01)] {
         let problem = Problem::new(Domain::unit_cube(2).unwrap(), kernel.unwrap()).unwrap();

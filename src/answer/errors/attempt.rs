@@ -1,6 +1,6 @@
 //! The search for one bound, among the sources and the related errors.
 
-use super::{Depth, Solver, logarithm, noiseless, root_volume};
+use super::{Depth, Solver, noiseless, root_volume};
 use crate::answer::knowledge::is_tighter;
 use crate::answer::sources::{Cost, Request, SOURCES};
 use crate::expr::Real;
@@ -80,7 +80,7 @@ impl Attempt<'_> {
             || is_above == Some(self.side == Side::Lower)
             || self.best.value() == other.value()
             || !self.quantity.is_count()
-                && (logarithm(self.best.value()) - logarithm(other.value())).abs() < CLOSED
+                && (self.best.value().logarithm() - other.value().logarithm()).abs() < CLOSED
     }
 
     /// Asks the sources of one cost, and says whether any had a bound.

@@ -11,7 +11,7 @@ use super::{counts, formulas};
 use crate::approx::Budget;
 
 use crate::problem::{Design, Noise, Norm, Problem, Quantity, Samples};
-use crate::rules::{ClosedForm, Fact, Means, Order, Side, Step, Transfer, Trivial, Value};
+use crate::rules::{ClosedForm, Fact, Means, Order, Side, Step, Transfer, Trivial};
 use crate::search::extended_design;
 use attempt::Attempt;
 
@@ -149,14 +149,5 @@ fn plainer(problem: &Problem, quantity: &Quantity) -> Option<(Problem, Quantity,
         Some((problem.clone().with_norm(Norm::L2), quantity.clone(), root_volume(problem)))
     } else {
         None
-    }
-}
-
-/// Roughly, the natural logarithm of a bound, which may be far outside binary64's range.
-pub(super) fn logarithm(value: &Value) -> f64 {
-    match value {
-        Value::Number(number) if number.is_positive() => number.enclose(64).ln().to_f64(),
-        Value::Number(_) => f64::NEG_INFINITY,
-        value => value.to_f64(),
     }
 }

@@ -3,7 +3,6 @@
 use rug::Integer;
 
 use super::Request;
-use crate::answer::errors::logarithm;
 use crate::problem::{Norm, Quantity, Samples};
 use crate::rules::{Fact, Side, SpectralDensity};
 use crate::search::{bound_l2_design, bound_l2_points, bound_l2_width};
@@ -50,7 +49,7 @@ pub(super) fn operator(request: &Request) -> Vec<Fact> {
 
 /// Whether the upper bound among the facts misses the goal, and is far above the lower one.
 fn is_loose(facts: &[Fact], goal: Option<f64>) -> bool {
-    let end = |side| facts.iter().find(|fact| fact.side() == side).map(|f| logarithm(f.value()));
+    let end = |side| facts.iter().find(|fact| fact.side() == side).map(|f| f.value().logarithm());
     let enough =
         end(Side::Lower).map(|lower| lower + LOOSE.ln()).into_iter().chain(goal.map(f64::ln));
     end(Side::Upper).zip(enough.reduce(f64::max)).is_none_or(|(upper, enough)| upper > enough)

@@ -46,7 +46,7 @@ fn fixed_neurons(request: &Request, neurons: &Integer) -> Option<Integer> {
     let promise = |twentieths: u32| {
         let samples: Integer = neurons.clone() * twentieths / 20;
         let fact = request.ask_cheaply(request.problem, &e2(&samples), Side::Lower);
-        let error = fact.value().number()?.enclose(64).ln().to_f64();
+        let error = fact.value().logarithm();
         let added = crate::number::Ball::new(&(neurons.clone() - &samples), 64) + 1.0;
         Some((error - added.ln().to_f64() / 2.0, samples)).filter(|(log, _)| log.is_finite())
     };

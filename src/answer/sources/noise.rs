@@ -3,7 +3,7 @@
 use rug::{Integer, Rational};
 
 use super::Request;
-use crate::answer::errors::{logarithm, noiseless};
+use crate::answer::errors::noiseless;
 use crate::expr::Real;
 use crate::problem::{Count, Noise, Norm, Problem, Quantity, Samples};
 use crate::rules::{
@@ -130,7 +130,7 @@ pub(super) fn hidden_directions(request: &Request) -> Vec<Fact> {
     let pair = |log: f64| (rounded(log), rounded(log + 0.5));
     let loss = |log: f64| {
         let (m, n) = pair(log);
-        derive(&m, &n, false).map_or(f64::INFINITY, |fact| -logarithm(fact.value()))
+        derive(&m, &n, false).map_or(f64::INFINITY, |fact| -fact.value().logarithm())
     };
     let all = finite_count(count).ln_1p();
     let (m, n) = pair(lowest_place([0.0, all], 5 + 2 * all.ln_1p() as usize, loss));
@@ -170,7 +170,7 @@ pub(super) fn design(request: &Request) -> Vec<Fact> {
         let easier = if is_bounded { problem.clone() } else { noiseless(problem) };
         let least = request.ask_cheaply(&easier, &Quantity::e2(points as u64), Side::Lower);
         let promising = PROMISING[usize::from(points > 300 && repeats > 1)];
-        if logarithm(least.value()) + promising.ln() > logarithm(best.value()) {
+        if least.value().logarithm() + promising.ln() > best.value().logarithm() {
             return Some(best.clone());
         }
         let search = |problem: &Problem| match is_sup {

@@ -1,7 +1,6 @@
 //! Past the eigenvalue tail in the sup norm: the width from above, and e2 from below.
 
 use super::Request;
-use crate::answer::errors::logarithm;
 use crate::problem::{Norm, Quantity};
 use crate::rules::{Fact, Holes, Side};
 use crate::search::{bound_subspace, marching};
@@ -32,7 +31,7 @@ pub(super) fn subspace(request: &Request) -> Vec<Fact> {
     else {
         return Vec::new();
     };
-    let size = |fact: &Fact| logarithm(fact.value());
+    let size = |fact: &Fact| fact.value().logarithm();
     let is_near = size(&fact) - size(&request.ask(problem, quantity, Side::Lower, None)) < 0.15;
     let design =
         (!is_near).then(|| request.ask(problem, &Quantity::e2(count as u64), Side::Upper, goal));

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use rbf_bounds::search::Budget;
+use rbf_bounds::Budget;
 
 use crate::outcome::Failure;
 

@@ -4,10 +4,11 @@ use super::Method;
 use crate::approx::Budget;
 use crate::kernel::Points;
 use crate::network::compress::Compressor;
-use crate::network::optimal::{Optimal, scattered};
+use crate::network::optimal::Optimal;
 use crate::network::{FitError, Network};
 use crate::rules::counted;
 use crate::rules::cover::Refinement;
+use crate::search::scattered;
 
 /// A network with the bound on each target's error, if there is a radius.
 pub(super) struct Candidate {

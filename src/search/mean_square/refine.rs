@@ -68,9 +68,7 @@ impl Bracket {
     }
 
     fn offer(&mut self, fact: Fact, mesh: Mesh) {
-        let Some(height) = fact.value().number().map(|value| log2(&value.enclose(64))) else {
-            return;
-        };
+        let height = fact.value().logarithm() / std::f64::consts::LN_2;
         match fact.side() {
             Side::Lower if height > self.lowest() => self.lower = Some((height, fact)),
             Side::Upper if height < self.highest() => self.upper = Some((height, fact, mesh)),

@@ -13,19 +13,11 @@ pub use tensor::bound_tensor_grid;
 
 use super::grid::line;
 use crate::kernel::UnitKernel;
-use crate::rules::{Fact, Value};
-
-/// Roughly the logarithm of a bound.
-fn height(fact: &Fact) -> f64 {
-    match fact.value() {
-        Value::Number(value) if value.is_positive() => value.enclose(64).ln().to_f64(),
-        _ => f64::NEG_INFINITY,
-    }
-}
+use crate::rules::Fact;
 
 /// The least of some upper bounds.
 fn lowest(facts: impl IntoIterator<Item = Fact>) -> Option<Fact> {
-    facts.into_iter().min_by(|a, b| height(a).total_cmp(&height(b)))
+    facts.into_iter().min_by(|a, b| a.value().logarithm().total_cmp(&b.value().logarithm()))
 }
 
 /// Whether polynomials of high degree suit this kernel of one axis.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rug::Integer;
 
 use super::nested::nested_levels;
-use super::{height, lowest, share, short_line};
+use super::{lowest, share, short_line};
 use crate::approx::Budget;
 use crate::problem::Problem;
 use crate::rules::product::{Factored, Levels, MOST_NESTED, grid_sizes};
@@ -192,8 +192,9 @@ pub fn bound_sparse_grid(
     if !are_few && (problem.dimension() < 4 || asked.iter().sum::<usize>() > MANY) {
         return Some(best);
     }
-    let is_done =
-        |best: &Fact| budget.is_over() || goal.is_some_and(|goal| height(best) < goal.ln() - 1e-6);
+    let is_done = |best: &Fact| {
+        budget.is_over() || goal.is_some_and(|goal| best.value().logarithm() < goal.ln() - 1e-6)
+    };
     for &pull in &PULLS[1..if asked.len() > FEW { 2 } else { PULLS.len() }] {
         if is_done(&best) {
             return Some(best);

@@ -2,7 +2,7 @@
 
 use rug::Integer;
 
-use super::{height, lowest, share, short_line};
+use super::{lowest, share, short_line};
 use crate::approx::Budget;
 use crate::number::BINARY64;
 use crate::problem::Problem;
@@ -22,7 +22,7 @@ pub fn bound_tensor_grid(problem: &Problem, count: &Integer, budget: &Budget) ->
         let grid = (!budget.is_over()).then_some(TensorGrid { lines, tilt });
         let fact = grid.and_then(|grid| Fact::derive(problem, grid, Vec::new(), budget).ok());
         facts.extend(fact.clone());
-        fact.map_or(f64::INFINITY, |fact| height(&fact))
+        fact.map_or(f64::INFINITY, |fact| fact.value().logarithm())
     };
     let mut shape = [0.15, 1.0, 0.1];
     let ranges = [[0.0, 0.5], [-1.0, 6.0], [0.0, 0.5]];

@@ -5,7 +5,7 @@ mod columns;
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
-use rbf_bounds::approx::Budget;
+use rbf_bounds::Budget;
 use rbf_bounds::expr::Real;
 use rbf_bounds::language::Spec;
 use rbf_bounds::network::{Data, Fit, FitError, Size, Validation, choose_problem, suggest_radius};
