@@ -31,6 +31,8 @@ WIDTH_RULES = {
     "spectral tail",
 }
 
+SYNONYMS = {"anchored(s = 1)": "brownian", "sobolev(s = 1)": "ou(length = 1)"}
+
 
 @dataclass(frozen=True)
 class Check:
@@ -155,10 +157,9 @@ class Oracles:
         """For an upper end: the error of what it lists, or else one that nothing beats."""
         reference, rule = self.reference, result["upper_by"]
         if query.kind == "known e1":
-            assert result["network"]["terms"] <= query.neurons, (
-                "too many neurons are listed"
-            )
-            return self.network_error(result["network"])
+            network = result.get("network", {"terms": 0})
+            assert network["terms"] <= query.neurons, "too many neurons are listed"
+            return self.network_error(network)
         if query.is_given and query.samples is None:
             return reference.error(self.spec.given_points(), True)
         if query.kind == "e1" and (exact := self.exact_e1(query)):
@@ -170,7 +171,12 @@ class Oracles:
             assert len(points) <= count, "too many points are listed"
         elif rule.startswith(("the kernel's peak", "the trivial bound")):
             points = self.no_points
-        elif query.kind == "e1" and self.problem.norm == "sup" and "greedy" in rule:
+        elif (
+            query.kind == "e1"
+            and re.search("greedy|closed form", rule)
+            and self.problem.norm == "sup"
+        ):
+            # Neurons that adapt to the function may beat the width.
             return Estimate()
         else:
             return reference.width(count)
@@ -222,8 +228,11 @@ class Oracles:
     def exact_e1(self, query: Query) -> Estimate | None:
         """The closed forms of docs/rules/closed-forms.md, where they apply."""
         problem, n = self.problem, int(query.neurons or 0)
-        (low, high), text = problem.sides[0], problem.kernel.text
-        markov = re.fullmatch(r"(exponential|ou)\(length = (.*?)\)", text)
+        (low, high), text, factor = problem.sides[0], problem.kernel.text, 1.0
+        if multiple := re.fullmatch(r"([-+.\de]+) \* (.*)", text):
+            factor, text = float(multiple[1]), multiple[2]
+        text = SYNONYMS.get(text, text).replace("matern(nu = 1/2, ", "exponential(")
+        markov = re.fullmatch(r"(exponential|ou)\(length = ([^)]*)\)", text)
         if problem.dimension > 1 or problem.norm != "sup" or n == 0:
             return None
         if text == "brownian" and low == 0:
@@ -231,25 +240,18 @@ class Oracles:
         elif text == "bridge" and (low, high) == (0, 1):
             formula = "1/(2*n + 2)"
         elif markov:
-            rate = (high - low) / Fraction(markov[2])
-            formula = (
-                f"1/sqrt({2 if markov[1] == 'ou' else 1}*(1 + n*coth({rate}/(2*n))))"
-            )
+            formula = f"1/sqrt(1 + n*coth({(high - low) / Fraction(markov[2])}/(2*n)))"
+            factor /= 2 if markov[1] == "ou" else 1
         else:
             return None
-        value = float(evaluate(formula, n=wide(n))) * problem.radius
+        value = float(evaluate(formula, n=wide(n))) * problem.radius * factor**0.5
         return Estimate(value, value, is_wide=True)
 
     def best_neurons(self, count: int, result: Json) -> Estimate:
         """The best network for the function that the lower end names, or else the best design."""
         rule = result.get("lower_by", "")
-        name = (
-            "Alternation"
-            if "alternation" in rule
-            else "Lobes"
-            if "lobes" in rule
-            else ""
-        )
+        names = {"alternation": "Alternation", "lobes": "Lobes"}
+        name = next((name for word, name in names.items() if word in rule), "")
         for step in self.steps:
             witness = step["rule"].get(name)
             if not witness or step["claim"]["quantity"] != f"e1({count})":

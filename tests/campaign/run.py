@@ -16,11 +16,10 @@ from tempfile import TemporaryDirectory
 from time import process_time
 
 import specs
-from oracles import Check, Oracles
+from oracles import Check, Json, Oracles
 from reference import Reference
 
-SECONDS = 10
-"""The program is told to stop after this long. The brackets that it prints then must hold too."""
+HUNG_SECONDS = 300
 
 NUDGE = 1.03
 """The report counts the ends that would be violated if they moved inward by this factor."""
@@ -29,8 +28,9 @@ NUDGE = 1.03
 @dataclass
 class Outcome:
     index: int
-    text: str
-    traits: list[str]
+    text: str = ""
+    traits: list[str] = field(default_factory=list)
+    rules: set[str] = field(default_factory=set)
     seconds: float = 0.0
     """Processor time of the program."""
     own_seconds: float = 0.0
@@ -43,26 +43,26 @@ def processor_seconds() -> float:
     return os.times().children_user + os.times().children_system
 
 
-def answer(program: Path, spec: specs.Spec) -> tuple[list[dict], list[dict]]:
-    """The program's results, and the steps of its certificate."""
+def answer(options: argparse.Namespace, spec: specs.Spec) -> tuple[Json, list[Json]]:
+    """The program's output, and the steps of its certificate."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "spec.rbf").write_text(spec.text())
         (folder / "points.csv").write_text(spec.points_file())
-        options = f"--json --threads 1 --effort {spec.effort} --certificate proof.json"
-        options += f" --time-limit {SECONDS}"
+        line = "spec.rbf --json --threads 1 --certificate proof.json"
+        line += f" --effort {spec.effort} --time-limit {options.time_limit}"
         run = subprocess.run(
-            [program, "spec.rbf", *options.split()],
+            [options.program.resolve(), *line.split()],
             cwd=folder,
             capture_output=True,
             text=True,
             check=False,
-            timeout=20 * SECONDS,
+            timeout=options.time_limit + HUNG_SECONDS,
         )
         assert run.returncode == 0, f"exit code {run.returncode}: {run.stderr}"
         # Decimals stay text, since a bound holds for them as they are written.
-        results = json.loads(run.stdout, parse_float=str)["results"]
-        return results, json.loads((folder / "proof.json").read_text())["steps"]
+        output = json.loads(run.stdout, parse_float=str)
+        return output, json.loads((folder / "proof.json").read_text())["steps"]
 
 
 def tightened(check: Check, factor: float) -> Check:
@@ -71,36 +71,36 @@ def tightened(check: Check, factor: float) -> Check:
     )
 
 
-def examine(options: argparse.Namespace, index: int) -> Outcome:
-    """Runs one spec. An alarm counts if it stays when the reference takes two and four times the care."""
-    own_start = process_time()
-    spec, reference = specs.draw(options.seed, index)
+def examine(options: argparse.Namespace, outcome: Outcome) -> None:
+    """An alarm counts if it stays when the reference takes two and four times the care."""
+    spec, reference = specs.draw(options.seed, outcome.index)
     problem = spec.problem
-    text = f"# --effort {spec.effort}\n{spec.text()}" + spec.points_file() * bool(
-        spec.given
-    )
-    traits = [
-        spec.family,
-        problem.norm,
-        f"{problem.noise.kind} noise",
-        f"{problem.dimension}-D",
-    ]
-    outcome = Outcome(index, text, traits)
+    points = spec.points_file() if spec.given else ""
+    outcome.text = f"# --effort {spec.effort}\n{spec.text()}{points}"
+    outcome.traits = [problem.norm, f"{problem.noise.kind} noise"]
+    outcome.traits += [spec.family, f"{problem.dimension}-D", f"effort {spec.effort}"]
+    start = processor_seconds()
+    output, steps = answer(options, spec)
+    outcome.seconds = processor_seconds() - start
+    outcome.rules = {name for step in steps for name in step["rule"]}
+    outcome.traits += [] if output["complete"] else ["stopped early"]
+    for care in 2, 4, None:
+        checks = Oracles(spec, reference, output["results"], steps).checks()
+        outcome.checks = [tightened(check, options.tighten) for check in checks]
+        alarms = [check for check in outcome.checks if check.is_violated]
+        if not alarms or care is None or options.tighten != 1:
+            break
+        reference = Reference(problem, care)
+    outcome.faults = [f"violated: {check}" for check in alarms]
+
+
+def outcome_of(options: argparse.Namespace, index: int) -> Outcome:
+    outcome, start = Outcome(index), process_time()
     try:
-        start = processor_seconds()
-        results, steps = answer(options.program.resolve(), spec)
-        outcome.seconds = processor_seconds() - start
-        for care in 2, 4, None:
-            checks = Oracles(spec, reference, results, steps).checks()
-            outcome.checks = [tightened(check, options.tighten) for check in checks]
-            alarms = [check for check in outcome.checks if check.is_violated]
-            if not alarms or care is None or options.tighten != 1:
-                break
-            reference = Reference(problem, care)
-        outcome.faults = [f"violated: {check}" for check in alarms]
+        examine(options, outcome)
     except Exception:  # noqa: BLE001 - one failure must not hide the other specs
         outcome.faults = [traceback.format_exc()]
-    outcome.own_seconds = process_time() - own_start
+    outcome.own_seconds = process_time() - start
     return outcome
 
 
@@ -111,7 +111,7 @@ def report(outcomes: list[Outcome]) -> None:
     for outcome in outcomes:
         for check in outcome.checks:
             if check.slack < float("inf"):
-                for kind in check.kind, *(f"~{trait}" for trait in outcome.traits[1:3]):
+                for kind in check.kind, *(f"~{trait}" for trait in outcome.traits[:2]):
                     groups[kind, check.side].append(check)
     print(
         f"| kind | end | checked | median slack | caught if {NUDGE - 1:.0%} tighter |"
@@ -128,6 +128,8 @@ def report(outcomes: list[Outcome]) -> None:
         "\nspecs:",
         ", ".join(f"{trait} {count}" for trait, count in sorted(traits.items())),
     )
+    rules = sorted({rule for outcome in outcomes for rule in outcome.rules})
+    print(f"{len(rules)} rules met:", ", ".join(rules))
     print(
         f"{len(outcomes)} specs, {len(judged)} ends checked",
         f"({sum(check.known.is_wide for check in judged)} in 256 bits),",
@@ -154,11 +156,17 @@ def main() -> int:
         default=1,
         help="move every end inward by this factor, to see that false bounds are caught",
     )
+    parser.add_argument(
+        "--time-limit",
+        type=float,
+        default=10,
+        help="seconds for each spec; the brackets that it has by then must hold too",
+    )
     options = parser.parse_args()
     outcomes = []
     with Pool(options.jobs) as pool:
         indices = range(options.first, options.first + options.count)
-        for outcome in pool.imap(partial(examine, options), indices):
+        for outcome in pool.imap(partial(outcome_of, options), indices):
             outcomes.append(outcome)
             if outcome.faults or options.verbose:
                 times = f"{outcome.seconds:.2f} s, and {outcome.own_seconds:.2f} s for the reference"
