@@ -307,3 +307,11 @@ fn edited_witnesses_are_refused() {
     let (other, ..) = spec(&text.replace("gaussian", "imq"));
     assert!(Fact::derive(&other, signs.clone(), Vec::new(), &Budget::default()).is_err());
 }
+
+/// Runge's function is not in this kernel's space, so its networks need weights of 10⁹ and more.
+#[test]
+fn more_neurons_do_not_drown_in_rounding() {
+    let text = "domain [-1, 1]; kernel gaussian(0.2); function f(x) = 1/(1 + 25*x^2); e1(f, 140)";
+    let upper = ends(text)[1];
+    assert!((1e-6..1.5e-3).contains(&upper), "{upper}");
+}

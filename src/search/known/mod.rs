@@ -59,8 +59,8 @@ pub fn most_neurons(budget: &Budget) -> usize {
     ((400.0 * budget.effort().cbrt()) as usize).min(2000)
 }
 
-/// Roughly, what a cover that the budget allows will lose for a weight of 1.
-fn penalty(kind: &dyn Kind, probes: &Probes, budget: &Budget) -> f64 {
+/// Roughly, what a cover that the budget allows will lose for a weight of 1, among `count` neurons.
+fn penalty(kind: &dyn Kind, probes: &Probes, count: usize, budget: &Budget) -> f64 {
     let dimension = if probes.line.is_some() { 1 } else { probes.points.ncols() };
     let width = |cells: f64| kind.rate() / (cells * budget.effort()).powf(1.0 / dimension as f64);
     let loss = match kind.stencil() {
@@ -69,7 +69,9 @@ fn penalty(kind: &dyn Kind, probes: &Probes, budget: &Budget) -> f64 {
     };
     // From three dimensions on, the cells are too few to go to where the error is largest.
     let scarcity = if dimension > 2 { 40.0 } else { 1.0 };
-    (loss * scarcity * if kind.cancels() { 0.01 } else { 1.0 }).clamp(1e-14, 1e-2)
+    // However fine the cells, the bound on a sum's rounding grows with its terms and their sizes.
+    let rounding = 1.4e-15 * (count as f64).powf(1.5);
+    (loss * scarcity * if kind.cancels() { 0.01 } else { 1.0 }).max(rounding).clamp(1e-14, 1e-2)
 }
 
 /// A network with a small error at the probes. It stops early at one that `is_settled`.
@@ -80,7 +82,7 @@ fn search(
     is_settled: &dyn Fn(&Fitted) -> bool,
     budget: &Budget,
 ) -> Option<(KnownNetwork, Fitted)> {
-    let penalty = penalty(kind, probes, budget);
+    let penalty = penalty(kind, probes, count, budget);
     let fitter = Fitter::new(kind, (probes.points.as_ref(), &probes.values), penalty, budget);
     let (points, values) = probes.for_least_squares(count);
     let rough = Fitter::new(kind, (points.as_ref(), &values), penalty, budget);
