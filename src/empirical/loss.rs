@@ -7,9 +7,9 @@
 use std::f64::consts::{LN_2, LOG2_E};
 
 use nalgebra::DMatrix;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
-use crate::number::simd::horner;
+use crate::number::simd::{dispatch, horner};
 
 const TILE: usize = 32;
 const SUM_LANES: usize = 8;
@@ -45,7 +45,6 @@ pub struct Loss {
     activations: Vec<Tile>,
     residuals: Vec<Tile>,
     sums: Vec<Sum>,
-    instructions: Arch,
 }
 
 impl Loss {
@@ -73,7 +72,6 @@ impl Loss {
             activations: Vec::new(),
             residuals: vec![Tile::default(); targets.ncols()],
             sums: Vec::new(),
-            instructions: Arch::new(),
         }
     }
 
@@ -82,7 +80,7 @@ impl Loss {
     /// # Panics
     /// If the weights are not those of a whole number of units.
     pub fn value(&mut self, weights: &[f64]) -> f64 {
-        self.instructions.dispatch(Pass { loss: self, weights, gradient: None })
+        dispatch(Pass { loss: self, weights, gradient: None })
     }
 
     /// The loss at `weights`, with its gradient written to `gradient`.
@@ -91,7 +89,7 @@ impl Loss {
     /// As [`value`](Self::value), or if the two slices differ in length.
     pub fn value_and_gradient(&mut self, weights: &[f64], gradient: &mut [f64]) -> f64 {
         assert_eq!(weights.len(), gradient.len(), "each weight needs a place in the gradient");
-        self.instructions.dispatch(Pass { loss: self, weights, gradient: Some(gradient) })
+        dispatch(Pass { loss: self, weights, gradient: Some(gradient) })
     }
 }
 
@@ -293,13 +291,13 @@ mod tests {
     #[test]
     fn every_instruction_set_gives_the_same_bits() {
         let wave = |row: usize, column: usize| ((7 * row + 3 * column) as f64).sin();
-        let mut loss = Loss::new(&DMatrix::from_fn(77, 4, wave), &DMatrix::from_fn(77, 2, wave));
+
         let weights: Vec<f64> = (0..21).map(|index| wave(index, 1)).collect();
-        let [best, scalar] = [Arch::new(), Arch::Scalar].map(|instructions| {
-            loss.instructions = instructions;
+        crate::number::simd::assert_same_at_each_width(|| {
+            let mut loss =
+                Loss::new(&DMatrix::from_fn(77, 4, wave), &DMatrix::from_fn(77, 2, wave));
             let mut gradient = vec![0.0; weights.len()];
             (loss.value_and_gradient(&weights, &mut gradient), gradient)
         });
-        assert_eq!(best, scalar);
     }
 }

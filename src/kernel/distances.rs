@@ -1,7 +1,7 @@
 //! Squared distances between two sets of points, in blocks that stay in the first cache.
 
 use faer::MatRef;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 use crate::number::{column, simd};
 
@@ -49,7 +49,7 @@ pub fn for_each_block(
         for first in (0..y.nrows()).step_by(ENTRIES / stride) {
             let y = y.subrows(first, (ENTRIES / stride).min(y.nrows() - first));
             let entries = &mut scratch.0[..stride * y.nrows()];
-            Arch::new().dispatch(Squares { scales, x, y, entries });
+            simd::dispatch(Squares { scales, x, y, entries });
             visit(Block { start: (row, first), rows: x.nrows(), entries });
         }
     }

@@ -269,13 +269,36 @@ impl<P: Profile> UnitKernel for Radial<P> {
     }
 }
 
-/// Checks that a vector function of r² gives the same bits without vector instructions.
 #[cfg(test)]
-pub fn assert_same_in_scalars(function: &impl simd::LaneFunction) {
-    let squares: Vec<f64> = (0..99).map(|i| (f64::from(i) / 71.0).powi(5)).collect();
-    let mut values = squares.clone();
-    simd::map(function, &mut values);
-    for (square, value) in squares.into_iter().zip(values) {
-        assert_eq!(function.apply(pulp::Scalar::new(), square), value);
+mod tests {
+    use super::*;
+    use crate::expr::Real;
+    use crate::kernel::Kernel;
+
+    #[test]
+    fn vectors_of_each_width_give_the_same_bits() {
+        let (start, end) = (Real::from(0), Real::from(1));
+        let kernels = [
+            Kernel::gaussian(0.3),
+            Kernel::matern(2.5, 0.3),
+            Kernel::imq(0.3),
+            Kernel::wendland(3, 2),
+        ];
+        for kernel in kernels.map(Result::unwrap) {
+            for (rows, dimension) in [(1, 1), (7, 2), (37, 3), (203, 6)] {
+                let kernel = kernel.on_unit_cube(&vec![(&start, &end); dimension], 53).unwrap();
+                let x =
+                    Mat::from_fn(rows, dimension, |i, axis| ((i * 7 + axis) as f64).sin().abs());
+                let (x, weights) = (x.as_ref(), x.subcols(0, 1));
+                simd::assert_same_at_each_width(|| {
+                    let values = kernel.matrix(x, x);
+                    (
+                        kernel.gradient(x, x, values.as_ref()),
+                        kernel.weighted_sums(x, x, weights),
+                        values,
+                    )
+                });
+            }
+        }
     }
 }

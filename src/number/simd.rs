@@ -97,16 +97,46 @@ impl<F: LaneFunction> WithSimd for Map<'_, F> {
     }
 }
 
+/// Runs vector code with the best instructions at hand.
+#[inline(always)]
+pub fn dispatch<W: WithSimd>(work: W) -> W::Output {
+    #[cfg(test)]
+    match EMULATED_LANES.get() {
+        1 => return work.with_simd(pulp::Scalar::new()),
+        2 => return work.with_simd(pulp::Scalar128b),
+        4 => return work.with_simd(pulp::Scalar256b),
+        8 => return work.with_simd(pulp::Scalar512b),
+        _ => {}
+    }
+    Arch::new().dispatch(work)
+}
+
+#[cfg(test)]
+thread_local! {
+    static EMULATED_LANES: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
+/// Checks that emulated vectors as wide as those of NEON, AVX2 and AVX-512 give what this processor's do.
+#[cfg(test)]
+pub fn assert_same_at_each_width<R: PartialEq + Send>(work: impl Fn() -> R + Sync) {
+    let own = work();
+    for lanes in [1, 2, 4, 8] {
+        let pool =
+            rayon::ThreadPoolBuilder::new().start_handler(move |_| EMULATED_LANES.set(lanes));
+        assert!(pool.build().unwrap().install(&work) == own, "{lanes} lanes give other bits");
+    }
+}
+
 /// Replaces each value by `function` of it.
 pub fn map(function: &impl LaneFunction, values: &mut [f64]) {
-    Arch::new().dispatch(Map(function, values));
+    dispatch(Map(function, values));
 }
 
 /// Runs plain loops with the best instructions at hand, for the compiler to vectorise. Mark the
 /// closure `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    Arch::new().dispatch(work)
+    dispatch(work)
 }
 
 /// Σ aᵢbᵢ, in an order that is the same on every instruction set.
@@ -139,13 +169,6 @@ mod tests {
         }
     }
 
-    fn instruction_sets() -> Vec<Arch> {
-        let mut all = vec![Arch::Scalar, Arch::new()];
-        #[cfg(target_arch = "x86_64")]
-        all.extend(pulp::x86::V3::try_new().map(Arch::V3));
-        all
-    }
-
     #[test]
     fn exp_is_within_its_error_on_each_instruction_set() {
         fn holds(seeds: Vec<(i32, u8)>) -> bool {
@@ -155,13 +178,15 @@ mod tests {
             let ties = [0.5, -0.5, -1009.5].map(|n| n * LN_2);
             let edges = [0.0, -5e-324, -700.0, 700.0, -1e300, f64::NEG_INFINITY];
             let arguments: Vec<f64> = seeds.iter().map(argument).chain(ties).chain(edges).collect();
-            instruction_sets().into_iter().all(|set| {
+            let values = || {
                 let mut values = arguments.clone();
-                set.dispatch(Map(&Exp, &mut values));
-                arguments.iter().zip(values).all(|(x, value)| {
-                    let exact = Ball::new(x.max(EXP_LEAST_ARGUMENT), 128).exp();
-                    (value / exact - 1.0).abs().upper_f64() <= EXP_ERROR
-                })
+                map(&Exp, &mut values);
+                values
+            };
+            assert_same_at_each_width(values);
+            arguments.iter().zip(values()).all(|(x, value)| {
+                let exact = Ball::new(x.max(EXP_LEAST_ARGUMENT), 128).exp();
+                (value / exact - 1.0).abs().upper_f64() <= EXP_ERROR
             })
         }
         QuickCheck::new().rng(Gen::from_size_and_seed(200, 1)).quickcheck(holds as fn(_) -> bool);

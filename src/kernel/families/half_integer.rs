@@ -117,11 +117,3 @@ impl HalfInteger {
         }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_instruction_set_gives_the_same_values() {
-        crate::kernel::radial::assert_same_in_scalars(&super::HalfInteger::new(2, 77).values);
-    }
-}

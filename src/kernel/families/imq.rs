@@ -76,11 +76,3 @@ impl Profile for Imq {
         })
     }
 }
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_instruction_set_gives_the_same_values() {
-        crate::kernel::radial::assert_same_in_scalars(&super::Imq);
-    }
-}

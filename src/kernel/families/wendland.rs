@@ -176,11 +176,3 @@ impl Profile for Wendland {
         f64::from(self.values.power) / f64::from(self.order() + 1).sqrt()
     }
 }
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_instruction_set_gives_the_same_values() {
-        crate::kernel::radial::assert_same_in_scalars(&super::Wendland::new(3, 4, 77).values);
-    }
-}

@@ -27,6 +27,24 @@ mod tests {
     use crate::number::{dot_error, product};
 
     #[test]
+    fn vectors_of_each_width_give_the_same_bits() {
+        let entry = |i: usize, j: usize| 1.0 / (1.0 + i.abs_diff(j) as f64);
+        let fill = |start: usize, mut out: MatMut<f64>| {
+            out.copy_from(Mat::from_fn(out.nrows(), out.ncols(), |i, j| entry(start + i, j)));
+        };
+        for size in [1, 9, 25, 61, 601] {
+            crate::number::simd::assert_same_at_each_width(|| {
+                let (factor, mut solved) =
+                    (Triangle::new(size, fill).factor().unwrap(), Vec::new());
+                factor.substitute_rows(size.min(29), fill, |_, rows| solved.push(rows.to_owned()));
+                let mut b = vec![1.0; size];
+                factor.forward(&mut b);
+                (solved, b)
+            });
+        }
+    }
+
+    #[test]
     fn the_factor_and_its_solves_are_within_their_backward_errors() {
         for size in [1, 9, 23, 24, 25, 200, 601] {
             let entry = |i: usize, j: usize| (-(i.abs_diff(j) as f64) / 40.0).exp();

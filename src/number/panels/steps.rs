@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 use super::lines::{Line, PANEL};
+use crate::number::simd::dispatch;
 
 /// Lines that are finished together.
 const GROUP: usize = 8;
@@ -86,7 +87,7 @@ pub fn subtract(square: &mut [Line], rows: usize, left: &[Line], right: &[Line])
             subtract_products::<S, 6>(simd, self.0, 0..self.1, self.2, 0);
         }
     }
-    Arch::new().dispatch(Subtraction(square, rows, (left, right)));
+    dispatch(Subtraction(square, rows, (left, right)));
 }
 
 /// Forward substitution within a group, for some rows. Entry (j, c) of the triangle is
@@ -139,7 +140,7 @@ pub fn substitute(lines: &mut [Line], rows: usize, pivots: &[&[Line]], reciproca
             }
         }
     }
-    Arch::new().dispatch(Substitution(lines, rows, pivots, reciprocals));
+    dispatch(Substitution(lines, rows, pivots, reciprocals));
 }
 
 /// Factors the square at the end of a panel whose earlier lines are finished, if its pivots are positive.
@@ -179,5 +180,5 @@ pub fn factor_square(panel: &mut [Line], rows: usize, reciprocals: &mut Vec<f64>
             Some(())
         }
     }
-    Arch::new().dispatch(Square(panel, rows, reciprocals))
+    dispatch(Square(panel, rows, reciprocals))
 }
