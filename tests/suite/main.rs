@@ -29,6 +29,7 @@ mod pictures;
 mod program;
 mod random_problem;
 mod rates;
+mod rule_table;
 mod scale;
 mod sizing;
 mod stored;

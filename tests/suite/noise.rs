@@ -197,7 +197,7 @@ fn each_hidden_function_stays_below_the_error_of_a_design() {
                 truths[0],
                 0.4,
             ),
-            (derive(directions.into(), vec![width.upper, width.lower]), truths[0], 0.2),
+            (derive(directions.into(), vec![width.upper, width.lower]), truths[0], 0.15),
             (bound_by_level(&in_l2, &Quantity::e2(count as u64), &budget), truths[1], 0.5),
         ] {
             let ratio = fact.as_ref().unwrap().value().to_f64() / truth;
