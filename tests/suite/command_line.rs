@@ -130,6 +130,15 @@ fn a_time_limit_gives_the_brackets_so_far() {
     assert_cut_short(&run.json());
 }
 
+#[test]
+fn no_search_for_a_formula_starts_after_the_time_limit() {
+    let spec = "domain [0, 1]\nfunction g(x, y) = exp(-abs(x - y))*(1 + x^2)*(1 + y^2)\n\
+                kernel formula(g)\nradius 1\nnoise 0.01 sd\ne2(1000)";
+    let output = run_spec(spec, &["--json", "--time-limit", "0"]).json();
+    assert_eq!(output["complete"], false);
+    assert_eq!(output["results"][0]["upper_by"], "the trivial bound");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn ctrl_c_gives_the_brackets_so_far() {

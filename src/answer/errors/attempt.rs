@@ -89,7 +89,9 @@ impl Attempt<'_> {
         for (_, source) in SOURCES.iter().filter(|(own, _)| *own == cost) {
             let Attempt { solver, problem, quantity, side, goal, ref best } = *self;
             let budget = solver.budget;
-            if self.is_done() {
+            // No source is cheap for a kernel that is a formula, so none outlasts the time limit.
+            let is_too_late = budget.is_over() && !problem.kernel().formulas().is_empty();
+            if is_too_late || self.is_done() {
                 break;
             }
             for fact in source(&Request { problem, quantity, side, goal, budget, best, solver }) {
