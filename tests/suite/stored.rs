@@ -74,18 +74,19 @@ fn assert_same_by_mpfr(path: &str) {
     }
 }
 
+/// The files that take MPFR seconds are left to `scripts/check-elsewhere`, which checks them all.
 #[test]
-fn certificates_are_accepted_by_mpfr_alone() {
-    json_files("certificates").iter().for_each(|path| assert_same_by_mpfr(path));
+fn claims_are_accepted_by_mpfr_alone() {
+    let left_out =
+        ["1-local-cover.json", "1-l2.json", "1-rms.json", "1-many-rows.json", "no-spec.json"];
+    let paths = ["certificates", "models"].into_iter().flat_map(json_files);
+    for path in paths.filter(|path| !left_out.iter().any(|name| path.ends_with(name))) {
+        assert_same_by_mpfr(&path);
+    }
 }
 
 #[test]
-fn models_are_accepted_by_mpfr_alone() {
-    let is_left_out = |path: &str| ["no-spec", "many-rows"].iter().any(|name| path.contains(name));
-    let paths = json_files("models");
-    paths.iter().filter(|path| !is_left_out(path)).for_each(|path| assert_same_by_mpfr(path));
-
-    // Many rows would take seconds, so a small model is given their kind of band.
+fn the_quick_band_of_many_rows_is_accepted_by_mpfr_alone() {
     let mut model = read_json(stored("models/1-plain.json").to_str().unwrap());
     model["networks"][0]["samples"]["quick_ridge"] = 0.into();
     let folder = Folder::new();
