@@ -57,7 +57,9 @@ impl Layout {
             _ => SEPARATORS.to_vec(),
         };
         let probes = separators.into_iter().map(|separator| Probe::new(head, separator));
-        let probe = probes.max_by_key(Probe::rank).expect("there is a separator to try");
+        let openers = before_quotes(head);
+        let probe =
+            probes.max_by_key(|probe| probe.rank(&openers)).expect("there is a separator to try");
         if probe.rows.is_empty() {
             return Err("the file is empty");
         }
@@ -76,6 +78,13 @@ impl Layout {
         let columns = survey(data, names.len(), probe.separator);
         Ok(Self { separator: probe.separator, leading_rows, has_header, names, columns })
     }
+}
+
+/// The separators that a quote opens after, if quotes come in pairs.
+fn before_quotes(head: &[u8]) -> Vec<u8> {
+    let outside = || head.split(|&byte| byte == b'"').step_by(2);
+    let opens = |separator: &u8| outside().any(|text| text.last() == Some(separator));
+    SEPARATORS.into_iter().filter(opens).collect()
 }
 
 fn records(head: &[u8], separator: u8) -> impl Iterator<Item = StringRecord> {
@@ -157,10 +166,10 @@ impl Probe {
     }
 
     /// Whether it splits a cell that is in quotes after another separator.
-    fn cuts_quotes(&self) -> bool {
+    fn cuts_quotes(&self, openers: &[u8]) -> bool {
         let is_cut = |cell: &str| {
             let opens = |pair: &[u8]| {
-                pair[1] == b'"' && pair[0] != self.separator && SEPARATORS.contains(&pair[0])
+                pair[1] == b'"' && pair[0] != self.separator && openers.contains(&pair[0])
             };
             cell.as_bytes().windows(2).any(opens) && cell.matches('"').count() % 2 == 1
         };
@@ -168,7 +177,7 @@ impl Probe {
     }
 
     /// Higher for the separator that makes more sense of the rows.
-    fn rank(&self) -> [bool; 6] {
+    fn rank(&self, openers: &[u8]) -> [bool; 6] {
         let splits = self.typical(|row| row.record.len()) > 1;
         let values = self.typical(|row| row.values) > 0;
         let clean_header = match self.header() {
@@ -178,7 +187,7 @@ impl Probe {
         };
         let is_comma = self.separator == b',';
         let (is_table, has_header) = (splits && values, self.header().is_some());
-        let keeps_quotes = is_table && !self.cuts_quotes();
+        let keeps_quotes = is_table && !self.cuts_quotes(openers);
         [is_table, keeps_quotes, splits, clean_header, has_header, is_comma != splits]
     }
 

@@ -38,6 +38,8 @@ fn saved_forms_give_the_clean_result() {
         ",x,flow_rate\n0,-1.5,1234.5\n1,2,0.25\n",
         "note,x,flow_rate,empty\n#a;b,-1.5,1234.5,\n\"c;\nd\",2,0.25,\n",
         "x,flow_rate,note\n-1.5,1234.5,a\n2,0.25,\"log\nt;u\n1;2\n3;4\n5;6\"\n",
+        "x,flow_rate,note\n-1.5,1234.5,a\n2,0.25,\"log\nt;\"\"u\n1;2\n3;4\n5;6\"\n",
+        "x\tflow_rate\tnote\n-1.5\t1234.5\t[1,2,\"a\"]\n2\t0.25\t[1,2,\"b\"]\n",
         "\"x\", \"flow_rate\"\n\"-1,5\",\"1234,5\"\n2,\"0,25\"\n",
     ];
     let latin = b"x,flow_rate,note\n-1.5,1234.5,caf\xe9\n2,0.25,b\n";
