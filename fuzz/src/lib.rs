@@ -27,6 +27,18 @@ pub fn start(seeds: fn() -> Vec<Vec<u8>>) {
     }
 }
 
+/// Stands in for the C library's function, from which hash tables take their keys. With random keys
+/// the coverage of an input varies, and one seed would lead to other inputs on each run.
+///
+/// # Safety
+/// `buffer` must have room for `length` bytes.
+#[cfg(target_os = "linux")]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn getrandom(buffer: *mut u8, length: usize, _flags: u32) -> isize {
+    unsafe { buffer.write_bytes(7, length) };
+    length as isize
+}
+
 /// The least effort that a user can ask for.
 pub fn least_effort() -> Budget {
     Budget::default().with_effort(0.0)
