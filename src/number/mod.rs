@@ -14,6 +14,8 @@ mod panels;
 mod product;
 #[doc(hidden)]
 pub mod simd;
+#[cfg(test)]
+mod tests;
 mod wide;
 
 pub(crate) use arithmetic::Arithmetic;

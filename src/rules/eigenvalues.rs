@@ -99,3 +99,16 @@ pub fn leading_sum(
     }
     None
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The identity factors exactly, so only the allowances remain. That for LLᵀ is γₙ₊₁‖L‖².
+    #[test]
+    fn a_level_pays_for_the_rounding_of_its_own_check() {
+        let (block, none) = (Mat::zeros(100, 100), Mat::zeros(100, 0));
+        let level = dominating_level(block.as_ref(), &[1.0; 100], none.as_ref(), 1.0).unwrap();
+        assert!((1.0..1.5).contains(&((level.upper() - 1.0) / (101.0 * ROUNDOFF * 100.0))));
+    }
+}

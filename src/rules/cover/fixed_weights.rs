@@ -212,3 +212,35 @@ impl CellRule for FixedWeights<'_> {
         self.evaluations
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::Kernel;
+    use crate::problem::{Domain, Problem};
+
+    /// Bounds the bends in a cell of this level at the origin, for neurons that all lie there.
+    fn at_the_origin(level: usize, weights: &[f64]) -> f64 {
+        let problem = Problem::new(Domain::unit_cube(1).unwrap(), Kernel::matern(0.25, 1).unwrap());
+        let kernel = problem.unwrap().unit_kernel(53).unwrap();
+        let cell = (0..level).fold(Cell::whole(1), |cell, _| cell.halves(0).unwrap()[0]);
+        let centres = Points::exact(Mat::zeros(weights.len(), 1));
+        let bound = Bends::new(&*kernel, 0).weighted(&centres, &cell, weights)[0].upper();
+        let value = |share: f64| {
+            kernel.value(&[Ball::new(0, 99)], &[Ball::new(share * cell.width(0), 99)]).to_f64()
+        };
+        assert!(bound >= 0.75 * value(0.0) + 0.25 * value(1.0) - value(0.25), "{level}: {bound}");
+        bound
+    }
+
+    #[test]
+    fn a_cusp_bends_even_the_smallest_cell() {
+        assert!(at_the_origin(28, &[1.0]) < at_the_origin(14, &[1.0]));
+    }
+
+    #[test]
+    fn a_sum_of_bends_holds_terms_that_rounding_drops() {
+        let weights = [vec![1.0], vec![5e-17; 1000]].concat();
+        assert!(at_the_origin(3, &weights) / at_the_origin(3, &[1.0]) >= 1.0 + 4e-14);
+    }
+}

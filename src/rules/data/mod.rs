@@ -9,6 +9,8 @@ mod evidence;
 mod memo;
 mod quick_band;
 mod slope;
+#[cfg(test)]
+mod tests;
 mod whole_domain;
 
 pub(crate) use band::Bands;

@@ -74,3 +74,24 @@ pub fn sorted(balls: &[Ball]) -> Option<Vec<Ball>> {
     let pairs = descending(Ball::lower).into_iter().zip(descending(Ball::upper));
     balls.iter().all(Ball::is_known).then(|| pairs.map(|(a, b)| Ball::between(a, b)).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use faer::Mat;
+
+    use super::*;
+    use crate::number::Matrix;
+
+    /// In binary64, 1 absorbs every other term of the first row's sum.
+    #[test]
+    fn a_radius_holds_terms_that_rounding_drops() {
+        let entry = |i: usize, j: usize| match (i.min(j), i.max(j)) {
+            (0, 1) => 1.0,
+            (0, 2..) => 1e-16,
+            _ => 0.0,
+        };
+        let matrix = Normed::exact(Matrix::Double(Mat::from_fn(202, 202, entry)));
+        let radius = diagonal_bounds(&matrix, 0.0)[0].upper_f64();
+        assert!((200e-16..2000e-16).contains(&(radius - 1.0)), "{radius}");
+    }
+}

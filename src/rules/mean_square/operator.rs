@@ -253,3 +253,29 @@ impl Operator {
         Some((0..points.count()).map(|j| cross.get(index, j)).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::Kernel;
+    use crate::problem::Domain;
+
+    /// η is tiny for every real mesh, so here each term is set by hand.
+    #[test]
+    fn both_ends_have_every_term_of_the_statement() {
+        let problem = Problem::new(Domain::unit_cube(1).unwrap(), Kernel::Brownian).unwrap();
+        let problem = problem.with_radius(3).unwrap().with_norm(Norm::L2);
+        let mesh = Mesh { basis: Basis::Grid, bits: 53, level: 0, depth: 1, nodes: 2, modes: 2 };
+        let ball = |value: f64| Ball::new(value, 64);
+        let operator = Operator {
+            interpolation: ball(0.5),
+            defect: ball(0.25),
+            omitted: ball(7.0),
+            variance: ball(25.0),
+            ..Operator::new(&problem, &mesh, Side::Upper, &Budget::default()).unwrap()
+        };
+        // (√(20/1.25 − 7) − 0.5) · 5 · 3, and (√((20 + 7)/0.75 + 13) + 0.5) · 5 · 3.
+        assert_eq!(operator.lower_error(&ball(20.0), ball(7.0)).to_f64(), 37.5);
+        assert_eq!(operator.upper_error(&ball(20.0), ball(13.0)).to_f64(), 112.5);
+    }
+}
