@@ -6,7 +6,7 @@ CARGO := env cargo
 SPEC ?= examples/process.rbf
 SECONDS ?= 600
 
-.PHONY: run test lint bench campaign proofs elsewhere fuzz fuzz-briefly install setup
+.PHONY: run test lint bench campaign proofs elsewhere fuzz fuzz-briefly mutants install setup
 
 # Answers an example, or SPEC=FILE.
 run: setup
@@ -40,6 +40,10 @@ fuzz: setup
 
 fuzz-briefly: setup
 	scripts/fuzz brief
+
+# Tests one SHARD of the mutants of src/number and src/rules. OPTIONS go to cargo-mutants.
+mutants: setup
+	scripts/mutants $(or $(SHARD),0/500) $(OPTIONS)
 
 # Puts `bounds` in cargo's bin folder.
 install: setup
