@@ -5,20 +5,23 @@ use std::collections::BTreeSet;
 use crate::derivation::{Derivation, cases, stored_steps};
 use crate::stored::rule_names;
 
-const SUP: &[&str] = &["norm sup"];
-const L2: &[&str] = &["norm L2"];
-const MEAN_SQUARE: &[&str] = &["norm L2", "norm rms"];
-const ANY_NORM: &[&str] = &["norm sup", "norm L2", "norm rms"];
+/// Statements to put in a problem, one at a time.
+type Edits = &'static [&'static str];
 
-const EXACT: &[&str] = &["no noise"];
-const BOUNDED: &[&str] = &["noise 0.01"];
-const EUCLIDEAN: &[&str] = &["noise 0.01 l2"];
-const GAUSSIAN: &[&str] = &["noise 0.01 sd"];
-const COVARIANCE: &[&str] = &["noise 0.01 l2 covariance = [1, 2, 3]"];
-const ANY_NOISE: &[&[&str]] = &[EXACT, BOUNDED, EUCLIDEAN, GAUSSIAN, COVARIANCE];
+const SUP: Edits = &["norm sup"];
+const L2: Edits = &["norm L2"];
+const MEAN_SQUARE: Edits = &["norm L2", "norm rms"];
+const ANY_NORM: Edits = &["norm sup", "norm L2", "norm rms"];
+
+const EXACT: Edits = &["no noise"];
+const BOUNDED: Edits = &["noise 0.01"];
+const EUCLIDEAN: Edits = &["noise 0.01 l2"];
+const GAUSSIAN: Edits = &["noise 0.01 sd"];
+const COVARIANCE: Edits = &["noise 0.01 l2 covariance = [1, 2, 3]"];
+const ANY_NOISE: &[Edits] = &[EXACT, BOUNDED, EUCLIDEAN, GAUSSIAN, COVARIANCE];
 
 /// Rules, with the norms and the kinds of noise outside which their theorems say nothing.
-const SCOPES: &[(&str, &[&str], &[&[&str]])] = &[
+const SCOPES: &[(&str, Edits, &[Edits])] = &[
     (
         "Alternation ConditionedTail DesignCover EigenvalueTail Holes KnownAlternation Marching \
          Oscillation ProductTail Rank SpectralTail",
