@@ -143,7 +143,8 @@ impl FitReport<'_> {
             );
         }
         if let Some(error) = findings.error_bound {
-            add("error", format!("at most {} over the domain (proved)", self.upper(error)));
+            let error = self.upper(error);
+            add("error", format!("at most {error} over the domain (proved, if the radius holds)"));
         }
         for &(method, error) in &findings.alternatives {
             add("not kept", format!("at most {} {}", self.upper(error), description(method)));
