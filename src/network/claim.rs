@@ -3,6 +3,7 @@
 use super::{Findings, Model};
 use crate::approx::Budget;
 use crate::kernel::Points;
+use crate::number::Arithmetic;
 use crate::rules::SLACK;
 use crate::rules::cover::Refinement;
 use crate::search::scattered;
@@ -61,6 +62,10 @@ impl Model {
             .prover()
             .filter(|_| problem.radius().is_some())
             .ok_or(Unproved::Needs("a radius"))?;
+        // The model keeps factors and bands that the processor may have computed.
+        let fresh = Arithmetic::is_mpfr().then(|| prover.afresh()).transpose();
+        let fresh = fresh.map_err(|_| Unproved::Needs("samples that suit its problem"))?;
+        let prover = fresh.as_ref().unwrap_or(prover);
         needs(bounds.len() == network.targets(), "one bound for each target")?;
         needs(network.bits() <= prover.bits(), "proofs with at least the network's bits")?;
         needs(*ridge >= 0.0, "a ridge of at least 0")?;

@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rbf_bounds::Budget;
+use rbf_bounds::number::in_mpfr_alone;
+use rbf_bounds::report::ModelFile;
 use rbf_bounds::rules::Step;
 use serde_json::Value;
 
@@ -92,6 +95,21 @@ fn the_quick_band_of_many_rows_is_accepted_by_mpfr_alone() {
     let folder = Folder::new();
     folder.write("model.json", model.to_string());
     assert_same_by_mpfr(folder.path().join("model.json").to_str().unwrap());
+}
+
+#[test]
+fn mpfr_takes_nothing_from_an_earlier_check_on_the_processor() {
+    let mut json = read_json(stored("models/1-plain.json").to_str().unwrap());
+    for quick_ridge in [Value::Null, 0.into()] {
+        json["networks"][0]["samples"]["quick_ridge"] = quick_ridge;
+        let read = || ModelFile::read("model", json.to_string().as_bytes()).unwrap();
+        let check = |file: &ModelFile| file.models[0].1.check(&Budget::default()).unwrap();
+        let used = read();
+        let by_processor = check(&used);
+        let by_mpfr = in_mpfr_alone(|| check(&read())).unwrap();
+        assert_ne!(by_mpfr, by_processor);
+        assert_eq!(in_mpfr_alone(|| check(&used)).unwrap(), by_mpfr);
+    }
 }
 
 /// A table's numbers, each with the name of its column.

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint, value_parser};
+use rbf_bounds::Budget;
 use rbf_bounds::certificate::{Certificate, Checker, MOST_BYTES};
 use rbf_bounds::network::Unproved;
 use rbf_bounds::number::in_mpfr_alone;
@@ -12,7 +13,7 @@ use rbf_bounds::rules::MOST_BITS;
 use rbf_bounds::table::Input;
 
 use crate::options::{Formatting, Threads};
-use crate::outcome::{Outcome, Status, print, print_with, tell};
+use crate::outcome::{Failure, Outcome, Status, print, print_with, tell};
 use crate::work::Work;
 
 const EXAMPLE: &str = "Example:
@@ -47,13 +48,19 @@ pub fn run(arguments: Arguments) -> Outcome {
     arguments.threads.install()?;
     let mut input = Input::open(&arguments.file)?;
     let (json, name) = (input.text(MOST_BYTES)?, input.name);
-    let check = || match ModelFile::resembles(json.as_bytes()) {
+    match ModelFile::resembles(json.as_bytes()) {
         true => check_model(&name, json.as_bytes(), &arguments),
         false => check_certificate(&name, json.as_bytes(), &arguments),
-    };
-    match arguments.mpfr {
-        true => Ok(in_mpfr_alone(|| check().map_err(|failure| failure.to_string()))??),
-        false => check(),
+    }
+}
+
+impl Arguments {
+    /// Runs `proof` on the stated budget, and in the arithmetic that was asked for.
+    fn prove<R: Send>(&self, proof: impl FnOnce(Budget) -> R + Send) -> Result<R, Failure> {
+        Ok(self.work.spend(|budget| match self.mpfr {
+            true => in_mpfr_alone(|| proof(budget)),
+            false => Ok(proof(budget)),
+        })??)
     }
 }
 
@@ -67,7 +74,7 @@ fn check_certificate(name: &str, json: &[u8], arguments: &Arguments) -> Outcome 
         format!("{name} is not a certificate or a model that this program can read: {cause}")
     })?;
     let checker = Checker::default().with_least_bits(arguments.bits.unwrap_or(0));
-    let checked = match arguments.work.spend(|b| checker.with_budget(b).check(certificate))? {
+    let checked = match arguments.prove(|b| checker.with_budget(b).check(certificate))? {
         Ok(checked) => checked,
         Err(rejection) => return reject(name, rejection),
     };
@@ -85,7 +92,7 @@ fn check_model(name: &str, json: &[u8], arguments: &Arguments) -> Outcome {
     if let Some(index) = file.stale_copy(json) {
         return reject(name, format_args!("network {index}: `kernel` or `mean` is not its spec's"));
     }
-    let checked = match arguments.work.spend(|budget| file.check(&budget))? {
+    let checked = match arguments.prove(|budget| file.check(&budget))? {
         Ok(checked) => checked,
         Err((index, cause @ Unproved::Exceeded { .. })) => {
             let help = "a fit with more --effort needs as much here";

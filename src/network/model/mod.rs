@@ -2,21 +2,18 @@
 
 mod prover;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use nalgebra::DMatrix;
 
 pub(super) use prover::Prover;
 pub use prover::Support;
 
-use super::neurons::Layer;
 use super::{ErrorClaim, FitError, Network, Solver};
 
 use crate::kernel::Points;
 use crate::number::Ball64;
 use crate::problem::{Noise, Numbers, Problem};
-
-use crate::rules::data::Evidence;
 
 /// Values of a network or of one of its derivatives: a row for each point, a column for each target.
 #[derive(Clone, Debug)]
@@ -76,9 +73,8 @@ impl Model {
         // Bands that each hold with some probability do not hold together with it.
         let most = if matches!(problem.noise(), Noise::Gaussian(_)) { 1 } else { 3 };
         FitError::expect("ridges", ridges.len(), ridges.len().clamp(1, most))?;
-        let layer = Arc::new(Layer::new(problem, points.clone(), weights.bits())?);
-        let evidence = Arc::new(Evidence::new(problem, points, values, weights.bits())?);
-        Ok(Model::with_prover(network, Prover::with_evidence(layer, evidence, support)))
+        let prover = Prover::new(problem, support)?;
+        Ok(Model::with_prover(network, prover))
     }
 
     pub(super) fn with_prover(network: Network, prover: Prover) -> Model {

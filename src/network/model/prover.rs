@@ -6,9 +6,9 @@ use crate::approx::Budget;
 use crate::kernel::Points;
 use crate::network::neurons::Layer;
 use crate::network::solver::Ridge;
-use crate::network::{Network, Solver};
+use crate::network::{FitError, Network, Solver};
 use crate::number::{Ball, Ball64, Matrix};
-use crate::problem::{Norm, Numbers};
+use crate::problem::{Norm, Numbers, Problem};
 use crate::rules::cover::Refinement;
 use crate::rules::data::{Anchor, Bands, Evidence, Neurons, QuickBands};
 
@@ -37,6 +37,18 @@ pub(in crate::network) struct Prover {
 }
 
 impl Prover {
+    pub fn new(problem: &Problem, support: Support) -> Result<Prover, FitError> {
+        let Support { points, values, weights, .. } = &support;
+        let layer = Arc::new(Layer::new(problem, points.clone(), weights.bits())?);
+        let evidence = Arc::new(Evidence::new(problem, points, values, weights.bits())?);
+        Ok(Prover::with_evidence(layer, evidence, support))
+    }
+
+    /// The same, without anything that has been computed so far.
+    pub fn afresh(&self) -> Result<Prover, FitError> {
+        Prover::new(&self.layer.problem, self.support.clone())
+    }
+
     pub fn with_evidence(layer: Arc<Layer>, evidence: Arc<Evidence>, support: Support) -> Prover {
         let quick = support
             .quick_ridge
