@@ -102,7 +102,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         tell(format_args!("rows left out for a missing target: {without_target}"));
     }
     let (inputs, targets) = (table.names_of(&inputs), table.names_of(&targets));
-    if stated.is_none() && arguments.inputs.is_none() && inputs.len() > 1 {
+    let varying = (0..inputs.len()).map(|input| data.range(input)).filter(|[low, high]| low < high);
+    if stated.is_none() && arguments.inputs.is_none() && varying.count() > 1 {
         let counters = inputs.iter().enumerate().filter(|(input, _)| counts_rows(&data, *input));
         // The advice is the same for each, and a table may have thousands.
         for (_, name) in counters.take(3) {
