@@ -109,7 +109,11 @@ impl Periodic {
             integral + t.pow(&p).max(&t.powi(q as i64))
         };
         let by_moment = ((&p - q - 1.0).positive_part().recip() + 1.0) * t.powi(q as i64);
-        let sum = least([by_integral(0.25), by_integral(0.03125), by_moment]);
+        // Every value asks this of its rounding, where the costly powers cannot win.
+        let sum = match p.lower_f64() >= q + 2.0 && t.upper_f64() < 1e-6 {
+            true => by_moment,
+            false => least([by_integral(0.25), by_integral(0.03125), by_moment]),
+        };
         least([sum * 2.0 / &self.peak, Ball::new(1, 64)])
     }
 

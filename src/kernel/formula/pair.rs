@@ -33,6 +33,8 @@ pub struct Pair {
     /// Bounds J from above.
     kink: OnceLock<Ball>,
     derivatives: OnceLock<Vec<Ball>>,
+    /// ‖K_x − K_y‖², as a formula in x and the gap.
+    square: OnceLock<Expr>,
 }
 
 /// The largest of some balls.
@@ -55,6 +57,7 @@ impl Pair {
             sizes: OnceLock::new(),
             kink: OnceLock::new(),
             derivatives: OnceLock::new(),
+            square: OnceLock::new(),
         }
     }
 
@@ -151,8 +154,10 @@ impl UnitKernel for Pair {
 
     /// Here ψ = 1 on the segment. Or enclose K(x, x) − 2K(x, y) + K(y, y) itself.
     fn increment(&self, axis: usize, width: &Ball) -> Ball {
-        let at = |from, to| self.expr.substitute(&[(from, Expr::variable(to))]);
-        let square = by_gap(&Expr::sum([at(Y, X), at(X, Y), &self.expr * -2]));
+        let square = self.square.get_or_init(|| {
+            let at = |from, to| self.expr.substitute(&[(from, Expr::variable(to))]);
+            by_gap(&Expr::sum([at(Y, X), at(X, Y), &self.expr * -2]))
+        });
         let gap = width.hull(&Ball::new(0, 64));
         let plain = (0..DIAGONAL_PARTS).map(|i| {
             square.evaluate(&[(X, part(i, DIAGONAL_PARTS)), (R, gap.clone())], width.bits())
