@@ -112,8 +112,12 @@ impl<'a> Inequality<'a> {
 
     fn holds_at(&self, count: u64) -> bool {
         let values = [(self.symbol, Expr::from(Integer::from(count)))];
+        let at_count = |formula: &Expr| Real::new(formula.substitute(&values)).ok();
+        // A factor that becomes 0 would hide another that has no value.
+        let is_defined =
+            |side: &&Expr| side.all_restrictions().iter().all(|part| at_count(part).is_some());
         let [small, large] =
-            [&self.small, &self.large].map(|side| Real::new(side.substitute(&values)).ok());
+            [&self.small, &self.large].map(|side| Some(side).filter(is_defined).and_then(at_count));
         let order = small.zip(large).and_then(|(small, large)| small.compare(&large));
         order.is_some_and(|order| order.is_lt() || (order.is_eq() && !self.is_strict))
     }

@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use rayon::prelude::*;
 
-use super::Certificate;
 use super::layout::{Conclusion, Inference, Related};
+use super::{Certificate, provisos};
 use crate::answer::{Answer, Answers, Engine};
 use crate::approx::Budget;
 use crate::language::{Files, Question, Spec};
@@ -66,8 +66,9 @@ impl Checker {
 
     /// Derives every step again, and from those the answers. It opens no file, and makes no search.
     pub fn check(&self, certificate: Certificate) -> Result<Checked, Rejection> {
-        let Certificate { spec, files, assumptions, complete, results, problems, steps, .. } =
-            certificate;
+        let Certificate {
+            spec, files, assumptions, complete, results, problems, mut steps, ..
+        } = certificate;
         let spec = Spec::parse_with(&spec, files)
             .map_err(|error| Rejection::new("the spec", error.message()))?;
         if results.len() != spec.questions.len() {
@@ -83,6 +84,7 @@ impl Checker {
         };
         let problems: Vec<_> =
             problems.iter().enumerate().map(problem).collect::<Result<_, _>>()?;
+        provisos::restore(&spec, &mut steps);
         let facts = self.derive_all(&spec, &problems, &steps)?;
         let answer = |(index, (question, result)): (usize, (&Question, &Conclusion))| {
             answer_of(&spec, question, result, &facts).map_err(|cause| {

@@ -21,6 +21,7 @@
 mod check;
 mod claims;
 mod layout;
+mod provisos;
 mod record;
 
 pub use check::{Checked, Checker, Rejection};

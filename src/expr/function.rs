@@ -31,6 +31,11 @@ impl Function {
         Self { provisos: self.body.not_implied(formulas), ..self }
     }
 
+    /// The same function, wherever its body is defined.
+    pub(crate) fn without_provisos(&self) -> Self {
+        Self::new(&self.name, &self.parameters, self.body.clone())
+    }
+
     /// Formulas in the parameters that must be defined, beside the body.
     pub(crate) fn provisos(&self) -> &[Expr] {
         &self.provisos

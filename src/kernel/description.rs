@@ -276,6 +276,18 @@ impl Kernel {
         }
     }
 
+    /// Drops what has cancelled in its formulas, once that is proved to be defined on the domain.
+    pub(crate) fn forget_provisos(&mut self) {
+        match self {
+            Self::Formula { function, .. } => *function = function.without_provisos(),
+            Self::Scaled(_, kernel) => kernel.forget_provisos(),
+            Self::Sum(parts) | Self::Product(parts) | Self::Tensor(parts) => {
+                parts.iter_mut().for_each(Self::forget_provisos);
+            }
+            _ => {}
+        }
+    }
+
     fn checked(self) -> Result<Self, KernelError> {
         self.check().map(|()| self)
     }

@@ -186,6 +186,17 @@ impl fmt::Display for Relation {
 }
 
 impl Query {
+    /// The quantities that it names. A plan names none.
+    pub(crate) fn quantities(&self) -> Vec<&Quantity> {
+        let sides = match self {
+            Self::Quantity(quantity) => return vec![quantity],
+            Self::Combination(all) => vec![all],
+            Self::Plan(_) => Vec::new(),
+            Self::Assertion(claim) => vec![&claim.left, &claim.right],
+        };
+        sides.into_iter().flat_map(Combination::quantities).map(|(_, quantity)| quantity).collect()
+    }
+
     /// Checks that the arguments are in range, and that `problem` has what they need.
     pub fn check(&self, problem: &Problem) -> Result<(), ProblemError> {
         match self {

@@ -43,9 +43,10 @@ pub struct Problem {
 
 impl Problem {
     /// The problem with no radius yet, mean 0, exact samples and the sup norm.
-    pub fn new(domain: Domain, kernel: Kernel) -> Result<Self, ProblemError> {
+    pub fn new(domain: Domain, mut kernel: Kernel) -> Result<Self, ProblemError> {
         kernel.check()?;
         suitability::check(&kernel, domain.axes())?;
+        kernel.forget_provisos();
         Ok(Self {
             domain,
             kernel: Arc::new(kernel),

@@ -107,7 +107,7 @@ fn formulas_that_are_no_kernels_are_refused_with_the_reason() {
         assert!(error.contains(reason), "{function}: {error}");
     }
     let kept = problem("formula(g)\nfunction g(r) = exp(-sqrt(r)^2)", "[0, 1]").unwrap();
-    assert!(kept.to_spec().contains("g(r) = exp(-r) + 0*(sqrt(r))\n"), "{}", kept.to_spec());
+    assert!(kept.to_spec().contains("g(r) = exp(-r)\n"), "{}", kept.to_spec());
     assert!(problem("sobolev(s = 20)", "[0, 2000]").unwrap_err().contains("limit"));
 }
 

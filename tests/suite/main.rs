@@ -3,6 +3,7 @@
 mod answers;
 mod arithmetic;
 mod bands;
+mod cancelled;
 mod certificates;
 mod choosing;
 mod closed_forms;
