@@ -242,3 +242,23 @@ impl<'a> PowerFunction<'a> {
         (0..points.nrows()).into_par_iter().step_by(self.tile()).flat_map_iter(tile).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::allowance::{assert_allowance, gaussian, points, rho};
+
+    #[test]
+    fn a_residual_pays_for_the_kernel_and_for_the_size_of_the_weights() {
+        let (kernel, budget) = (gaussian(1.0), Budget::default());
+        for slack in [0.0, 1e-3] {
+            let (design, point) = (points(&[0.25, 0.375], slack), Mat::from_fn(1, 1, |_, _| 1.0));
+            let power = PowerFunction::new(&*kernel, &design, 0, &budget);
+            let (weights, _) = power.best_weights(point.clone());
+            let size: f64 = (0..2).map(|j| weights.rows.get(0, j).to_f64().abs()).sum();
+            let entry = kernel.block(&design, &design).error.upper_f64();
+            let required = (entry + 2.0 * rho(3)).exp_m1() * (1.0 + size);
+            assert_allowance(power.residual(&weights, point).error.upper_f64(), required);
+        }
+    }
+}

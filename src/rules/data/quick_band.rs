@@ -135,3 +135,57 @@ impl QuickBands {
         self.targets.iter().enumerate().map(bands).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::DMatrix;
+
+    use super::*;
+    use crate::kernel::Kernel;
+    use crate::problem::{Domain, Problem};
+    use crate::rules::allowance::{assert_allowance, gamma, points, row};
+
+    const SAMPLES: [f64; 4] = [0.125, 0.375, 0.625, 0.875];
+    /// So short that the Gram matrix is the identity.
+    const LENGTH: f64 = 1.0 / 64.0;
+
+    /// Bands around 0, with ‖c‖₁ and the factor of √B set by hand, and with μ = 1/4 and ε‖L‖ = 1/2.
+    fn bands(size: f64, factor: f64) -> QuickBands {
+        let kernel = Kernel::gaussian(LENGTH).unwrap();
+        let problem = Problem::new(Domain::unit_cube(1).unwrap(), kernel).unwrap();
+        let [samples, zeros] =
+            [SAMPLES, [0.0; 4]].map(|column| DMatrix::from_column_slice(4, 1, &column).into());
+        let evidence = Arc::new(Evidence::new(&problem, &samples, &zeros, BINARY64).unwrap());
+        QuickBands {
+            targets: vec![(size.into(), factor.into())],
+            spare: 0.25,
+            backward: 0.5.into(),
+            ..QuickBands::new(evidence, &row(&[0.0; 4]), 0.0).unwrap()
+        }
+    }
+
+    /// One length from a sample, ‖v‖² is 1/e. Each of the four entries of k may be off by `entry`.
+    #[test]
+    fn the_power_pays_for_the_substitution_and_for_the_kernel() {
+        let (bands, point) = (bands(0.0, 1.0), points(&[SAMPLES[0] + LENGTH], 1e-3));
+        let kernel = &bands.evidence.kernel;
+        let entry = kernel.block(&point, &bands.evidence.points).error.upper_f64();
+        let own = kernel.diagonal_block(&point).error.upper_f64();
+        let length = f64::exp(-1.0);
+        let residual = 0.5 * length.sqrt() + entry * 2.0;
+        let required = 1.0 + own - length + residual * residual / 0.25;
+        assert_allowance(bands.values(&point)[0][0].upper().powi(2), required);
+    }
+
+    #[test]
+    fn the_centre_pays_for_the_kernel_and_for_its_sum() {
+        let bands = bands(1e6, 0.0);
+        for slack in [0.0, 1e-3] {
+            let point = points(&[0.25], slack);
+            let entry =
+                bands.evidence.kernel.block(&point, &bands.evidence.points).error.upper_f64();
+            let required = 1e6 * (entry + (1.0 + entry) * gamma(4));
+            assert_allowance(bands.values(&point)[0][0].upper(), required);
+        }
+    }
+}

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use faer::Mat;
 use nalgebra::DMatrix;
 use rug::Rational;
 
 use super::slope::slope_error;
 use super::{Bands, Evidence, Neurons, QuickBands, Segments};
 use crate::approx::Budget;
-use crate::kernel::{Kernel, Points, UnitKernel};
-use crate::number::{BINARY64, Ball, Enclosure, Matrix, ROUNDOFF};
+use crate::kernel::{Kernel, UnitKernel};
+use crate::number::{BINARY64, Ball, Enclosure, ROUNDOFF};
 use crate::problem::{Covariance, Domain, Noise, Numbers, Problem};
+use crate::rules::UnitNoise;
+use crate::rules::allowance::{assert_allowance, gaussian, points, rho, row};
 use crate::rules::cover::{Refinement, Windows};
 
 /// The precision of reference values.
@@ -28,14 +29,6 @@ fn problem(kernel: Kernel, noise: Noise) -> Problem {
 
 fn column(values: &[f64]) -> Numbers {
     DMatrix::from_column_slice(values.len(), 1, values).into()
-}
-
-fn row(values: &[f64]) -> Matrix {
-    Matrix::Double(Mat::from_fn(1, values.len(), |_, j| values[j]))
-}
-
-fn points(values: &[f64], slack: f64) -> Points {
-    Points::within(Mat::from_fn(values.len(), 1, |i, _| values[i]), slack)
 }
 
 /// Samples that are all 0.
@@ -258,4 +251,37 @@ fn the_curvature_of_a_small_function_has_its_recorded_bound() {
     let kernel = problem(Kernel::gaussian(2).unwrap(), Noise::Exact).unit_kernel(BINARY64).unwrap();
     let bound = Windows::new(&*kernel, 0, -30).curvature();
     assert!((bound / 36_187.734_432 - 1.0).abs() < 1e-9, "{bound}");
+}
+
+/// For u = (1, −1) every sum is exact, so the width is all allowance: two dot products and ‖u‖₁² = 4.
+#[test]
+fn the_norm_of_the_noise_pays_for_both_of_its_products() {
+    let problem = problem(Kernel::gaussian(1).unwrap(), correlated(1.into()));
+    let problem = problem.with_radius(1).unwrap();
+    let (evidence, weights) = (zeros(&problem, &[0.25, 0.75]), row(&[1.0, -1.0]));
+    let noise = UnitNoise::new(&problem, &*evidence.kernel, 2).unwrap();
+    for norms in [evidence.dual_norms(&weights), noise.terms(&weights, &weights.row_norms(), 0)] {
+        let square = norms[0].square();
+        assert_allowance((square.upper() - square.lower()) / 2.0, 2.0 * rho(3) * 4.0);
+    }
+}
+
+/// At the only sample u is 1. With c = 0 and s = 0, only the terms for uᵀρ remain.
+#[test]
+fn a_band_pays_for_the_residuals_and_for_their_sum() {
+    let problem = problem(Kernel::gaussian(1).unwrap(), Noise::Exact);
+    let mut bands = Bands::new(zeros(&problem, &[0.5]), &row(&[0.0]), &[0.0]);
+    bands.remainders[0] = ball(0.0);
+    let sums = &mut bands.anchor.targets[0];
+    (sums.residual_error, sums.largest_residual) = (ball(1e-9), ball(1e6));
+    assert_allowance(bands.values(&points(&[0.5], 0.0))[0][0].upper(), 1e-9 + 1e6 * rho(2));
+}
+
+/// One neuron of weight 5 has the norm 5, which bounds the value that is rounded and printed.
+#[test]
+fn the_error_of_an_evaluation_pays_for_the_size_of_the_value() {
+    let (kernel, centre) = (gaussian(1.0), points(&[0.5], 0.0));
+    let network = Neurons::new(&*kernel, &centre, &row(&[1.0]), 0, Ball::new(5, BINARY64));
+    let required = 5.0 * (kernel.fill_error() + rho(2) + 8.0 * ROUNDOFF);
+    assert_allowance(network.evaluation_error(&*kernel, 0.0, &0.into()).upper_f64(), required);
 }

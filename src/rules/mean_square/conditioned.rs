@@ -185,3 +185,38 @@ impl Conditioned<'_> {
         Some(operator.lower_error(&((at_weights - gain) / dot(&row, &row)), sharp))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::Kernel;
+    use crate::problem::{Domain, Norm, Problem};
+    use crate::rules::allowance::row;
+    use crate::rules::{Basis, Mesh};
+
+    /// M is so small that the solve's shift leaves a residual of 10⁻³. The truth is √(G − B²/M).
+    #[test]
+    fn the_least_error_holds_after_a_poor_solve() {
+        let problem = Problem::new(Domain::unit_cube(1).unwrap(), Kernel::Brownian).unwrap();
+        let problem = problem.with_radius(1).unwrap().with_norm(Norm::L2);
+        let mesh = Mesh { basis: Basis::Grid, bits: 53, level: 0, depth: 1, nodes: 2, modes: 2 };
+        let (zero, budget) = (Ball::new(0, 64), Budget::default());
+        let operator = Operator {
+            interpolation: zero.clone(),
+            defect: zero.clone(),
+            variance: Ball::new(1, 64),
+            ..Operator::new(&problem, &mesh, Side::Lower, &budget).unwrap()
+        };
+        let [gram, cross, samples] = [0, -21, -40].map(|n| Normed::exact(row(&[2f64.powi(n)])));
+        let conditioned = Conditioned {
+            operator: &operator,
+            gram,
+            cross,
+            samples,
+            noise: vec![zero],
+            balance: 1.0,
+        };
+        let least = conditioned.least_error(&[1.0], &budget).unwrap().lower_f64();
+        assert!((0.999999..=1.0).contains(&(least / 0.75f64.sqrt())), "{least}");
+    }
+}

@@ -248,3 +248,30 @@ impl Line {
         Some(values.iter().map(|v| v.sqrt().widen(&line.errors[0]).positive_part()).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::allowance::{assert_allowance, diagonal, gaussian, points, rho};
+
+    /// Y is so large here that the product's rounding weighs as much as the kernel's error.
+    #[test]
+    fn modes_at_points_pay_for_the_kernel_and_for_the_product() {
+        let (kernel, huge) = (gaussian(1.0), 2f64.powi(48));
+        let (nodes, point) = (points(&[0.125, 0.375, 0.625, 0.875], 0.0), points(&[0.5], 0.25));
+        let entry = kernel.block(&nodes, &point).error.upper_f64();
+        let line = Line::Nodes(Box::new(Nodal {
+            kernels: vec![kernel],
+            nodes,
+            rows: diagonal(&[huge; 4]),
+            grams: Vec::new(),
+            errors: Vec::new(),
+            defect: Ball::new(0.25, 64),
+            has_parity: false,
+            is_delicate: false,
+        }));
+        let (frobenius, column) = (2.0 * huge, 2.0 * (1.0 + entry));
+        let required = entry * 1.25 + rho(4) * frobenius * column;
+        assert_allowance(line.cross(0, 4, &point, BINARY64).1.upper_f64(), required);
+    }
+}

@@ -63,6 +63,11 @@ fn grids(kernel: &dyn UnitKernel, aim: &Ball, most: usize) -> Option<Vec<Grid>> 
         .or_else(|| loosened(steps.partition_point(|&steps| loosened(steps).is_none()) as i32))
 }
 
+/// Whether binary64 holds the root of a weight to two roundoffs, which the defect pays for.
+fn is_sharp(root: &Ball) -> bool {
+    (root.to_f64() / root - 1.0).abs().upper_f64() < 2.0 * ROUNDOFF
+}
+
 /// The operator on at most `mesh.modes` nodes.
 pub fn operator(problem: &Problem, mesh: &Mesh, scale: Ball) -> Result<Operator, Refusal> {
     let (kernel, _) = numerical_kernel(problem, mesh.bits)?;
@@ -80,7 +85,6 @@ pub fn operator(problem: &Problem, mesh: &Mesh, scale: Ball) -> Result<Operator,
         nodes = nodes.iter().flat_map(extend).collect();
     }
     let (points, roots): (Vec<_>, Vec<Ball>) = nodes.into_iter().unzip();
-    let is_sharp = |root: &Ball| (root.to_f64() / root - 1.0).abs().upper_f64() < 2.0 * ROUNDOFF;
     require(roots.iter().all(is_sharp), "verified weights")?;
     let (nodes, moved) = usable(&*kernel, &Points::enclosed(grids.len(), points));
     let errors = grids.iter().enumerate().map(|(axis, grid)| grid.error(&*kernel, axis));
@@ -100,4 +104,16 @@ pub fn operator(problem: &Problem, mesh: &Mesh, scale: Ball) -> Result<Operator,
         scale,
         is_two_sided: true,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_root_that_is_not_known_to_two_roundoffs_is_refused() {
+        let root = Ball::new(3, 100).sqrt();
+        assert!(is_sharp(&root));
+        assert!(!is_sharp(&root.widen(&(&root * (3.0 * ROUNDOFF)))));
+    }
 }

@@ -109,3 +109,15 @@ pub fn ranked_product(axes: &[&Ladder], rank: u128, side: Side, work: usize) -> 
         None => Ball::unknown(64),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_product_past_the_end_of_the_ladders_has_only_trivial_bounds() {
+        let past = |side| ranked_product(&[&vec![(0, 2)], &vec![(0, 3)]], 6, side, 100);
+        assert_eq!(past(Side::Lower).upper_f64(), 0.0);
+        assert!(!past(Side::Upper).is_known());
+    }
+}

@@ -86,3 +86,19 @@ fn apply(block: &Enclosed, coefficients: &Matrix, size: &Ball) -> Vec<Ball> {
         (&block.error + Matrix::rounding(bits, terms) * (&block.error + 1.0)) * (size + 1e-200);
     (0..sums.columns()).map(|i| Ball::new(&sums.get(0, i), bits).widen(&error)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::allowance::{assert_allowance, rho, row};
+
+    /// The error of a dot product covers underflow only for sizes from 10⁻²⁰⁰.
+    #[test]
+    fn a_value_pays_for_the_block_for_its_sum_and_for_underflow() {
+        for (size, error) in [(1e6, 0.0), (1e6, 0.5), (1e-200, 0.0)] {
+            let block = Enclosed { values: row(&[0.0]), error: Ball::new(error, 64) };
+            let value = &apply(&block, &row(&[size]), &Ball::new(size, 64))[0];
+            assert_allowance(value.upper_f64(), (error + rho(1) * (1.0 + error)) * (size + 1e-200));
+        }
+    }
+}

@@ -199,3 +199,16 @@ impl Rule for ProductTail {
         "eigenvalue tail of a product measure".to_owned()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::allowance::{assert_allowance, gamma};
+
+    /// The sum is exact, but each of its terms might have cost a product and an addition.
+    #[test]
+    fn a_count_pays_for_two_roundings_a_rung() {
+        let count = convolve(&[1.0], &[(0, Ball64::from(1.0)); 128])[0];
+        assert_allowance(1.0 - count / 128.0, gamma(2 * 128));
+    }
+}

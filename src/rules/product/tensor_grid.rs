@@ -203,3 +203,20 @@ impl Rule for TensorGrid {
         PointStream::product(lines.collect::<Option<_>>()?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::allowance::{self, assert_allowance, points, rho, row};
+
+    /// With weights of 0 and a size set by hand, the sums are all allowance.
+    #[test]
+    fn sums_pay_for_the_kernel_and_for_two_dot_products() {
+        let (kernel, weights) = (allowance::gaussian(1.0), row(&[0.0, 0.0]));
+        let (points, probes) = (points(&[0.25, 0.75], 0.0), points(&[0.5], 0.0));
+        let axis = Weighted { class: 0, points, probes, weights, sizes: vec![1e6.into()] };
+        for sum in axis.sums(&*kernel)[0] {
+            assert_allowance(sum.upper(), (kernel.fill_error() + 2.0 * rho(3)) * 1e6);
+        }
+    }
+}

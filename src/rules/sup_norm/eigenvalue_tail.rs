@@ -206,3 +206,20 @@ impl Rule for EigenvalueTail {
         "eigenvalue tail".to_owned()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The factor leaves the second entry out, and binary64 rounds its size down to 2²⁰.
+    #[test]
+    fn the_error_of_a_shrunk_block_covers_a_residual_that_is_rounded_down() {
+        let left_out = (Float::with_val(200, 1) + 2f64.powi(-54)) << 20u32;
+        let diagonal = [Float::with_val(200, 1), -left_out.clone()];
+        let entry = |i: usize, j: usize| if i == j { diagonal[i].clone() } else { Float::new(200) };
+        let block = Wide::from_fn(2, 2, 200, entry);
+        let (shrunk, error) = shrink(&block, Ball::new(0, BINARY64), 0, &Budget::default());
+        assert_eq!(shrunk[(1, 1)], 0.0);
+        assert!(left_out <= error && error < 1.000001 * left_out.to_f64(), "{error}");
+    }
+}
