@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::expr::{nearest_f64, parse_decimal};
+use crate::expr::{MAX_DECIMAL_DIGITS, NumberError, nearest_f64, parse_decimal};
 use crate::language::{Files, Spec};
 use crate::network::{ErrorClaim, FitError, MOST_BITS, Model, Network, Support};
 use crate::number::{BINARY64, Matrix, exact_decimal};
@@ -91,9 +91,10 @@ fn exact(value: &Rational) -> Value {
     exact_decimal(value).unwrap_or_else(|| value.to_string()).into()
 }
 
-/// A decimal that reads back as this float.
+/// A decimal that reads back as this float, or 0 if it is too small for a decimal's exponent.
 fn float(value: Float) -> Value {
-    if value.prec() > BINARY64 {
+    let is_tiny = value.get_exp().is_some_and(|exponent| exponent < -3 * MAX_DECIMAL_DIGITS as i32);
+    if value.prec() > BINARY64 && !is_tiny {
         value.to_string_radix(10, None).into()
     } else {
         value.to_f64().into()
@@ -154,6 +155,13 @@ impl NetworkLayout {
         }
     }
 
+    /// Whether each exact number is within the limits of a decimal.
+    fn reads_back(&self) -> bool {
+        let samples = self.samples.iter().flat_map(|samples| [&samples.points, &samples.values]);
+        let mut entries = samples.chain([&self.centres]).flatten().flatten();
+        entries.all(|entry| entry.is_number() || read_number(entry).is_some())
+    }
+
     fn model(self, inputs: usize) -> Result<(Vec<String>, Model), String> {
         let problem = Spec::parse_with(&self.spec, Files::default())
             .map_err(|error| format!("in its spec, {error}"))?
@@ -201,6 +209,9 @@ impl ModelFile {
             self.models.iter().map(|(targets, model)| NetworkLayout::new(targets, model));
         let layout =
             Layout { format: FORMAT, inputs: self.inputs.clone(), networks: networks.collect() };
+        if !layout.networks.iter().all(NetworkLayout::reads_back) {
+            return Err(io::Error::other(NumberError::DecimalTooLong));
+        }
         serde_json::to_writer(&mut *out, &layout)?;
         writeln!(out)
     }
