@@ -25,7 +25,7 @@ fuzz_target!(init: start(seeds), |json: &[u8]| {
     if file.models.iter().any(|(_, model)| bits(model).max(model.network().bits()) > 256) {
         return;
     }
-    file.write(&mut std::io::sink()).unwrap();
+    let _ = file.write(&mut std::io::sink());
     predict(&file);
     for (_, model) in &file.models {
         let errors = if bits(model) == 53 { model.check(&least_effort()).ok() } else { None };

@@ -160,7 +160,10 @@ impl Case {
         let (noise, errors) = noise(draw, &height, count);
         let mean = round_to_digits(&height, 2, Rounding::Up) * draw.pick(&[0, 0, -1, 1_000_000]);
         let sample = |(x, error): (&Point, Rational)| {
-            round_to_digits(&(exact(&function.at(x)) + error), 250, Rounding::Down) + &mean
+            // The far tail of a Gaussian is past the limits of a decimal.
+            let value = Some(function.at(x)).filter(|value| *value.as_abs() > norm.clone() >> 1000);
+            let value = value.as_ref().map(exact).unwrap_or_default();
+            round_to_digits(&(value + error), 250, Rounding::Down) + &mean
         };
         let values = points.iter().zip(errors).map(sample).collect();
         let domain: Vec<_> = sides.iter().map(|[low, high]| format!("[{low}, {high}]")).collect();

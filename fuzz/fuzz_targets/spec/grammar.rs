@@ -43,26 +43,28 @@ fn quantity(draw: &mut Draw) -> String {
     }
 }
 
-fn query(draw: &mut Draw) -> String {
+fn query(draw: &mut Draw, radius: &str) -> String {
     let (first, factor) = (quantity(draw), number(draw));
     match draw.below(8) {
         0..=4 => first,
         5 => format!("{first} {} {factor}*{}", draw.pick(&["-", "/", "*", "^"]), quantity(draw)),
         6 => format!("assert {first} {} {factor}", draw.pick(&["<", "==", ">="])),
-        _ => format!("plan({factor}, cost = neurons + {}*samples)", number(draw)),
+        // A plan for a small error tries many pairs, and takes seconds.
+        _ => format!("plan(0.2 * {radius}, cost = neurons + {factor}*samples)"),
     }
 }
 
 pub fn spec(draw: &mut Draw) -> String {
     let (low, width) =
         if draw.one_in(3) { (draw.pick(&["0", "-1", "1e9"]), number(draw)) } else { ("0", "1") };
+    let radius = number(draw);
     let mut lines = vec![
         "symbol m, eps\nfunction g(r) = 1/(1 + r^2)\nfunction f(x) = sin(3*x)".into(),
         format!("domain [{low}, {low} + {width}]^{}", draw.pick(&[1, 1, 1, 2, 2, 3, 7])),
         format!("kernel {}", kernel(draw, 2)),
-        format!("radius {}", number(draw)),
+        format!("radius {radius}"),
         format!("norm {}", draw.pick(&["sup", "sup", "L2", "rms"])),
-        query(draw),
+        query(draw, radius),
     ];
     if draw.one_in(3) {
         lines.push(format!("noise {} {}", number(draw), draw.pick(&["", "l2", "sd"])));
