@@ -34,7 +34,7 @@ class Reference:
         return estimate.times(self.problem.radius * self.problem.norm_of_one)
 
     def by_quadrature(
-        self, value: Callable[[Operator], Estimate], may_widen: bool
+        self, value: Callable[[Operator], Estimate], samples: Samples | None = None
     ) -> Estimate:
         """A root mean square: in binary64 where that resolves it, or else in 256 bits."""
         dimension = self.problem.dimension
@@ -45,10 +45,13 @@ class Reference:
             found = integrated(lambda n: value(self.operator(n, is_wide)), per_axis)
             return found, is_wide or self.operator(per_axis, False).resolves(found.high)
 
+        is_exact = samples is None or samples.kind == "exact"
         found, is_resolved = attempt(is_wide=False)
-        if is_resolved:
-            return found
-        return attempt(is_wide=True)[0] if may_widen else Estimate()
+        if is_exact and not (
+            is_resolved and (samples is None or samples.is_resolved())
+        ):
+            return attempt(is_wide=True)[0]
+        return found if is_resolved else Estimate()
 
     def error(self, points: Array, is_noisy: bool, repeats: int = 1) -> Estimate:
         """The least worst-case error from samples at the points, which are in 256 bits."""
@@ -62,9 +65,7 @@ class Reference:
             if problem.norm == "sup":
                 found = sup_norm.design_error(problem, samples, self.care)
             elif len(samples.points) <= mean_square.MODES:
-                found = self.by_quadrature(
-                    lambda at: at.design_error(samples), not is_noisy
-                )
+                found = self.by_quadrature(lambda at: at.design_error(samples), samples)
             else:
                 found = Estimate()
             self.errors[key] = self.in_units(found)
@@ -82,9 +83,7 @@ class Reference:
         if count > MOST_OWN_POINTS:
             return Estimate()
         if self.problem.norm != "sup":
-            return self.in_units(
-                self.by_quadrature(lambda at: at.width(count), may_widen=True)
-            )
+            return self.in_units(self.by_quadrature(lambda at: at.width(count)))
         features = self.features
         if not features.resolves(count):
             features = Features(

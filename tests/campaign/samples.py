@@ -7,6 +7,7 @@ A functional g is given by its products `cross` with the neurons at the points, 
 from dataclasses import dataclass
 
 import numpy as np
+from features import RESOLVED
 from precision import Array, like, narrow, root
 
 from problem import Problem
@@ -37,6 +38,11 @@ class Samples:
             points, shape = points[first], np.diag(1 / (counts * repeats))
         gram = problem.kernel.matrix(narrow(points), narrow(points))
         return Samples(points, gram, kind, noise.level / problem.radius, shape)
+
+    def is_resolved(self) -> bool:
+        """Whether binary64 sees all that the points tell. Crowded ones tell derivatives."""
+        values = np.linalg.eigvalsh(self.gram)
+        return len(values) == 0 or bool(values[0] > RESOLVED * values[-1])
 
     def weights(self, cross: Array, own: Array, steps: int) -> Array:
         """Nearly the best weights u under noise.
