@@ -344,7 +344,8 @@ impl Bands {
             (0..points.count()).map(|i| factor * powers[i] + (own[i] - other[i]).abs()).collect()
         };
         let seminorm = Seminorm { kernel, range: radius + estimate.distance(network), at };
-        seminorm.supremum(search.0, search.1, search.2) + fixed
+        let goal = search.1.goal.map(|goal| (goal - &fixed).lower_f64());
+        seminorm.supremum(search.0, Refinement { goal, ..search.1 }, search.2) + fixed
     }
 }
 
