@@ -147,6 +147,9 @@ impl Engine {
 
     /// The best share if both counts were powers of the error, with the exponents of Matérn kernels.
     fn promising_share(&self, plan: &Plan) -> Option<f64> {
+        if self.solver().budget.is_over() {
+            return None;
+        }
         let upper = |quantity| self.known(&quantity, Side::Upper).value().to_f64();
         let (samples, neurons) = (upper(samples_for(plan, 1.0)), upper(neurons_for(plan, None)));
         let cheap = |share| {
@@ -169,7 +172,9 @@ impl Engine {
     /// Pairs that what is known proves to be enough, each with its cost.
     fn enough(&self, plan: &Plan) -> Vec<(Real, Choice)> {
         let upper = |quantity| self.known(&quantity, Side::Upper);
-        let shares = shares(self.problem()).into_iter();
+        // Each share takes a bisection, so once the time is up the first must do.
+        let is_wanted = |&(share, _): &(f64, f64)| share == 1.0 || !self.solver().budget.is_over();
+        let shares = shares(self.problem()).into_iter().filter(is_wanted);
         let mut counts: Vec<Integer> =
             shares.filter_map(|(share, _)| whole(&upper(samples_for(plan, share)))).collect();
         counts.dedup();

@@ -231,6 +231,18 @@ fn many_samples_of_a_short_gaussian_keep_a_lower_end_of_the_right_size() {
 }
 
 #[test]
+fn a_long_constant_is_rounded_outward_before_a_symbolic_radius() {
+    let [lower, upper] = ends("kernel ou; digits 12; e2(3)")[0];
+    let (problem, queries, _) = spec("kernel ou; symbol a; radius a; e2(3)");
+    let Answer::Bracket(bracket) = Engine::new(&problem).answer(queries[0].clone()).unwrap() else {
+        panic!("an error has a bracket")
+    };
+    let factor = |end: String| end.strip_suffix("*a").expect(&end).parse::<f64>().unwrap();
+    let [least, most] = bracket.interval().text(4).map(factor);
+    assert!(least <= lower && upper <= most && most < 1.001 * least);
+}
+
+#[test]
 fn a_count_takes_few_costly_probes() {
     for (kernel, error) in [(Kernel::matern(2.5, 0.5), 0.05), (Kernel::gaussian(0.4), 0.01)] {
         let problem = Problem::new(Domain::unit_cube(2).unwrap(), kernel.unwrap()).unwrap();

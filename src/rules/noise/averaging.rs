@@ -56,6 +56,7 @@ impl Rule for Averaging {
     }
 
     fn reason(&self, premises: &[Fact]) -> String {
-        format!("{}, {} times over", premises[0].reason(), self.repeats)
+        let once = premises[0].reason();
+        if self.repeats == 1 { once } else { format!("{once}, {} times over", self.repeats) }
     }
 }

@@ -6,7 +6,10 @@ use crate::problem::Problem;
 use crate::rules::fact::{Claim, MOST_BITS, Rule, only_premise, require};
 use crate::rules::{Fact, Refusal, Side, Value};
 
-/// Rounds a long rational bound on an error to a decimal, before it enters a formula.
+/// The most characters of an irrational bound that is left exact.
+const LONGEST: usize = 60;
+
+/// Rounds a long bound on an error to a decimal, before it enters a formula.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Shortening {
     /// The significant digits that are kept.
@@ -18,11 +21,18 @@ impl Rule for Shortening {
         let premise = only_premise(problem, premises)?;
         require(self.digits <= MOST_BITS, "a precision within the limit")?;
         require(!premise.quantity().is_count(), "a bound on an error")?;
-        let long = premise.value().number().and_then(|number| number.as_rational());
-        let long = long.filter(|long| long.denom().significant_bits() > 32);
         let side = premise.side();
+        let long = premise.value().number().and_then(|number| match number.as_rational() {
+            Some(exact) => (exact.denom().significant_bits() > 32).then(|| exact.clone()),
+            None if number.to_string().len() > LONGEST => {
+                let (lower, upper) = number.enclose(4 * self.digits + 64).ends()?;
+                Some(if side == Side::Lower { lower } else { upper })
+            }
+            None => None,
+        });
         let rounding = if side == Side::Lower { Rounding::Down } else { Rounding::Up };
-        let short = round_to_digits(long.ok_or(Refusal("a long rational"))?, self.digits, rounding);
+        let short =
+            round_to_digits(&long.ok_or(Refusal("a long rational"))?, self.digits, rounding);
         Ok(Claim { quantity: premise.quantity().clone(), side, value: Value::Number(short.into()) })
     }
 

@@ -155,7 +155,10 @@ fn fit(
     match radius {
         Some(Radius::Stated(radius)) => problem = problem.with_radius(radius.clone())?,
         Some(Radius::Suggested) => match suggest_radius(&problem, data, budget)? {
-            Some(radius) => problem = problem.with_radius(radius)?,
+            Some(radius) => {
+                tell(format_args!("note: the radius is an estimate, and every bound rests on it"));
+                problem = problem.with_radius(radius)?;
+            }
             None => {
                 tell(format_args!("warning: no radius is suggested for `{}`", targets.join("`, `")))
             }
