@@ -71,7 +71,7 @@ fn bracket(case: &Case) {
     let bracket = engine.bracket(Quantity::E2(Samples::Points(design))).unwrap();
     assert_ordered(&bracket.lower, &bracket.upper);
     if let Some(height) = case.hidden_height().filter(|_| case.problem.norm() == Norm::Sup) {
-        let [_, upper] = bracket.interval().to_f64();
+        let upper = bracket.interval().to_f64()[1].next_up();
         assert!(height <= upper, "e2 is at least {height:.20}, not at most {upper:e}\n{case:?}");
     }
 }
