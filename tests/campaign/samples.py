@@ -51,7 +51,7 @@ class Samples:
         ‖g - Σ uⱼKⱼ‖ + level · ‖u‖, in the norm dual to the noise's, by reweighted least squares.
         """
         size = len(self.gram)
-        floor = np.eye(size) * 1e-14 * self.gram.max()
+        floor = np.eye(size) * 1e-14 * (self.gram.max() or 1.0)
         weights = np.linalg.solve(
             self.gram + floor + self.level**2 * self.shape, cross.T
         ).T
