@@ -34,6 +34,15 @@ impl Categories {
         self.names.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    /// Two that were met, and differ only in letter case.
+    pub fn twins(&self) -> Option<[String; 2]> {
+        let names = self.is_open.then(|| self.names())?;
+        names.iter().enumerate().find_map(|(index, name)| {
+            let twin = names[..index].iter().find(|it| it.to_lowercase() == name.to_lowercase())?;
+            Some([twin, name].map(|name| clipped(name)))
+        })
+    }
+
     /// The index of a cell's category, unless the cell stands for a missing value.
     pub fn index(&self, text: &str) -> Result<Option<usize>, String> {
         let (text, mut names) =

@@ -42,10 +42,31 @@ impl Moment {
         Self::parse(&format!("{date} {}", parts.next().unwrap_or("00:00")))
     }
 
-    /// Reads `20240229`, if it lies in the centuries in which such a number is likely to be a date.
+    /// Reads `20240229`, or the month `202402`.
     pub fn compact(text: &str) -> Option<Self> {
-        let is_likely = text.len() == 8 && ("1700".."2200").contains(&text);
-        Self::of(&Pieces::from(is_likely.then(|| text.parse::<Date>())?.ok()?))
+        match text.len() {
+            6 => Self::month(text).filter(|_| text.bytes().all(|byte| byte.is_ascii_digit())),
+            8 if is_year(text.get(..4)?) => Self::of(&Pieces::from(text.parse::<Date>().ok()?)),
+            _ => None,
+        }
+    }
+
+    /// Reads a month or a quarter as its first day: `2024-02`, `2024M02`, `02/2024`, `Feb 2024`,
+    /// `2024Q1` or the like.
+    pub fn month(text: &str) -> Option<Self> {
+        const MARKS: [char; 3] = ['-', '/', ' '];
+        let (year, part) = match text.split_at_checked(4)? {
+            // `2024-2` is more likely the second sample of that year.
+            (year, rest) if is_year(year) => {
+                let part = rest.strip_prefix(MARKS).or(rest.strip_prefix('M')).unwrap_or(rest);
+                (year, Some(part).filter(|part| part.len() > 1)?)
+            }
+            _ => text.rsplit_once(MARKS).map(|(part, year)| (year, part))?,
+        };
+        let quarter = ["Q1", "Q2", "Q3", "Q4"].iter().position(|name| *name == part);
+        let month = quarter.map_or(part, |quarter| ["1", "4", "7", "10"][quarter]);
+        let first = is_year(year).then(|| format!("1 {month} {year}"))?;
+        Self::ending_in_year(&first, Order::DayFirst).filter(|_| !month.contains(MARKS))
     }
 
     fn of(pieces: &Pieces) -> Option<Self> {
@@ -67,6 +88,11 @@ impl Moment {
     pub fn exact_days(self) -> Rational {
         Rational::from((self.0, NANOSECONDS_A_DAY))
     }
+}
+
+/// Whether these are four digits in the centuries in which they are likely to be a year.
+fn is_year(text: &str) -> bool {
+    text.len() == 4 && text.parse().is_ok_and(|year: u16| (1700..2200).contains(&year))
 }
 
 /// Reads what spreadsheets and loggers make of ISO 8601: slashes, no leading zeros, a space before the

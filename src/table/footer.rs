@@ -161,14 +161,18 @@ impl Totals {
         follows: bool,
     ) -> Option<(Footnote, bool)> {
         let width = layout.columns.len();
-        let cell = |column: usize| Cell::read(line.text(column), None);
+        let cell = |column: usize| match layout.columns.get(column) {
+            Some(it) if it.kind == ColumnKind::Date => it.read(line.text(column)),
+            _ => Cell::read(line.text(column), None),
+        };
         let is_quantity = |&column: &usize| {
             matches!(layout.columns[column].kind, ColumnKind::Number | ColumnKind::Date)
         };
         let is_unreadable = (0..width).filter(is_quantity).any(|column| cell(column) == Cell::Text);
         let has_values = (0..line.record.len()).any(|column| cell(column).is_value());
         let label = line.label().to_lowercase();
-        let starts_with_text = Cell::read(&label, None) == Cell::Text;
+        let first = (0..line.record.len()).find(|&column| !line.text(column).is_empty());
+        let starts_with_text = first.is_some_and(|column| cell(column) == Cell::Text);
         let filled = line.record.iter().filter(|cell| !cell.trim().is_empty()).count();
         // A single word in each cell is more likely a slip than a note.
         let is_prose = filled < width || label.contains([' ', '#', ':']);

@@ -33,7 +33,7 @@ impl Header {
             let row = &above[index];
             let order = if start.is_some() { above.len() - index } else { index };
             let lack = width.saturating_sub(filled(index).min(row.words));
-            (row.is_comment, is_units(&names[index]), lack, order)
+            (row.is_comment, is_units(&names[index]) || has_units(row, probe), lack, order)
         });
         let Some(&best) = candidates.first() else {
             let (first, last) = (&probe.rows[start?], probe.rows.last()?);
@@ -73,8 +73,12 @@ impl Header {
 /// The first row that is mostly numbers, unless it is a setting such as `gain,1.5,2` above the names.
 fn first_data(probe: &Probe) -> Option<usize> {
     let (values, width) = (probe.typical(|row| row.values), probe.width());
-    let is_data =
-        |row: &ProbedRow| 2 * row.values > values && row.record.len() >= width && !row.is_remark();
+    let is_data = |row: &ProbedRow| {
+        2 * row.values > values
+            && row.record.len() >= width
+            && !row.is_remark()
+            && !has_units(row, probe)
+    };
     let words = probe.typical(|row| row.words);
     let sure = probe.rows.iter().position(|row| is_data(row) && row.words <= words);
     let names_all = |row: &ProbedRow| row.values == 0 && row.words >= width.max(2);
@@ -82,16 +86,36 @@ fn first_data(probe: &Probe) -> Option<usize> {
     Some(from + probe.rows[from..].iter().position(is_data)?)
 }
 
-/// Whether the row has more words than numbers in the columns of numbers, or is a row of units.
-fn is_heading(row: &ProbedRow, probe: &Probe) -> bool {
+/// The row's cells in the columns of numbers.
+fn among_numbers<'a>(row: &'a ProbedRow, probe: &'a Probe) -> impl Iterator<Item = &'a Cell> {
     let is_numeric = |&(column, _): &(usize, &Cell)| {
         let has_value = |row: &ProbedRow| row.cells.get(column).is_some_and(Cell::is_value);
         probe.typical(|row| usize::from(has_value(row))) == 1
     };
-    let cells = || row.cells.iter().enumerate().filter(is_numeric).map(|(_, cell)| cell);
-    let words = cells().filter(|cell| **cell == Cell::Text).count();
+    row.cells.iter().enumerate().filter(is_numeric).map(|(_, cell)| cell)
+}
+
+/// Whether the row is one such as `1,K,1`, where 1 is the unit of a pure number.
+fn has_units(row: &ProbedRow, probe: &Probe) -> bool {
+    let cells = || row.record.iter().map(str::trim);
+    let values_are_ones =
+        cells().zip(&row.cells).all(|(text, cell)| text == "1" || !cell.is_value());
+    row.values > 0
+        && values_are_ones
+        && is_units(&cells().filter(|text| *text != "1").map(str::to_owned).collect::<Vec<_>>())
+        && among_numbers(row, probe).any(|cell| *cell == Cell::Text)
+}
+
+/// Whether the row has more words than numbers in the columns of numbers, or is a row of units.
+fn is_heading(row: &ProbedRow, probe: &Probe) -> bool {
+    let count = |is_counted: fn(&Cell) -> bool| {
+        among_numbers(row, probe).filter(|cell| is_counted(cell)).count()
+    };
     let is_dashes = row.record.iter().all(|cell| cell.trim().chars().all(|c| c == '-'));
-    row.is_remark() || is_dashes || words > cells().filter(|cell| cell.is_value()).count()
+    row.is_remark()
+        || is_dashes
+        || has_units(row, probe)
+        || count(|cell| *cell == Cell::Text) > count(Cell::is_value)
 }
 
 fn names_in(row: &ProbedRow, probe: &Probe) -> Vec<String> {

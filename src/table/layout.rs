@@ -1,6 +1,6 @@
 //! A table's separator, names and kinds of column, as its first lines show them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use csv::StringRecord;
 
@@ -37,6 +37,27 @@ pub(super) struct Column {
     pub is_unnamed: bool,
     /// If its cells are read as the indices of these.
     pub categories: Option<Categories>,
+}
+
+impl Column {
+    /// What trimmed text means in this column.
+    pub fn read(&self, text: &str) -> Cell {
+        match (Cell::read(text, self.mark), self.kind) {
+            (Cell::Truth(truth), ColumnKind::Truth) => {
+                Cell::Number(u8::from(truth).to_string(), None)
+            }
+            (Cell::Number(..), _) if text.ends_with('%') && self.tally.has_large => Cell::Decorated,
+            (number @ Cell::Number(..), ColumnKind::Date) if self.tally.has_compact_dates() => {
+                Moment::compact(text).map_or(number, Cell::Date)
+            }
+            (Cell::Text, ColumnKind::Date) => Moment::month(text).map_or(Cell::Text, Cell::Date),
+            (Cell::OtherDate, _) => {
+                let read = self.tally.order().and_then(|order| Moment::ending_in_year(text, order));
+                read.map_or(Cell::OtherDate, Cell::Date)
+            }
+            (cell, _) => cell,
+        }
+    }
 }
 
 pub(super) struct Layout {
@@ -90,9 +111,13 @@ pub(super) struct Tally {
     dates: usize,
     words: usize,
     truths: usize,
-    /// The distinct cells that are not missing, up to one past the most of a factor, and how many cells those are.
-    levels: HashSet<String>,
-    filled: usize,
+    /// The words that spell a month, and the numbers such as 202402.
+    months: usize,
+    compact_months: usize,
+    /// The distinct cells that are not missing, numbered up to one past the most of a factor.
+    levels: HashMap<String, u8>,
+    /// For each row, that number, unless its cell is missing.
+    rows: Vec<Option<u8>>,
     /// Of the numbers: those that are whole, the distinct ones among them, and those such as 20240229.
     wholes: usize,
     distinct: HashSet<i64>,
@@ -118,10 +143,8 @@ impl Tally {
     fn add(&mut self, text: &str) {
         self.any_comma |= text.contains(',');
         let cell = Cell::read(text, None);
-        if cell != Cell::Missing || !is_absent(text) {
-            self.filled += 1;
-            self.levels.extend((self.levels.len() <= MOST_LEVELS).then(|| text.to_owned()));
-        }
+        let level = (cell != Cell::Missing || !is_absent(text)).then(|| self.level(text));
+        self.rows.push(level);
         match cell {
             Cell::Missing => self.missing += 1,
             Cell::Number(plain, mark) => {
@@ -131,7 +154,10 @@ impl Tally {
                 self.commas |= mark == Some(Mark::Comma);
                 self.has_percents |= text.ends_with('%');
                 self.has_large |= !text.ends_with('%') && value.abs() > 1.0;
-                self.compact_dates += usize::from(Moment::compact(text).is_some());
+                if Moment::compact(text).is_some() {
+                    self.compact_dates += 1;
+                    self.compact_months += usize::from(text.len() == 6);
+                }
                 if value.fract() == 0.0 {
                     self.wholes += 1;
                     self.distinct.insert(value as i64);
@@ -154,7 +180,28 @@ impl Tally {
                     [0, 1].map(|at| self.in_order[at] + usize::from(read[at].is_some()));
                 self.orders_differ |= read[0] != read[1];
             }
-            Cell::Text => self.words += 1,
+            Cell::Text => {
+                self.words += 1;
+                self.months += usize::from(Moment::month(text).is_some());
+            }
+        }
+    }
+
+    fn level(&mut self, text: &str) -> u8 {
+        let next = self.levels.len() as u8;
+        match self.levels.len() > MOST_LEVELS {
+            true => next,
+            false => *self.levels.entry(text.to_owned()).or_insert(next),
+        }
+    }
+
+    /// Counts the months as dates, if nearly all words are months. Labels that run on to `2024-13` stay words.
+    fn settle_months(&mut self) {
+        if self.words - self.months <= (self.words / 5).min(3) && self.months > self.values() {
+            (self.dates, self.words) = (self.dates + self.months, self.words - self.months);
+            self.varies = true;
+        } else {
+            self.months = 0;
         }
     }
 
@@ -173,13 +220,18 @@ impl Tally {
         count > 0 && self.numbers - count <= (self.numbers / 5).min(3)
     }
 
-    /// Whether it holds a few words that each come several times, and is seldom blank.
-    pub fn is_factor(&self) -> bool {
+    /// Whether it holds a few words that each come several times, and is seldom blank. They must differ
+    /// among the rows that have all `targets`, which `ok` and `failed` beside a blank result do not.
+    pub fn is_factor(&self, targets: &[&Tally]) -> bool {
         let cells = self.values() + self.words + self.missing;
+        let filled = self.rows.iter().flatten().count();
+        let is_measured = |&row: &usize| targets.iter().all(|target| target.rows[row].is_some());
+        let mut used = (0..self.rows.len()).filter(is_measured).filter_map(|row| self.rows[row]);
         self.kind() == ColumnKind::Text
-            && (2..=MOST_LEVELS.min(self.filled / 3)).contains(&self.levels.len())
-            && 10 * self.filled >= 9 * cells
-            && !self.levels.iter().any(|level| level.contains(char::is_control))
+            && (2..=MOST_LEVELS.min(filled / 3)).contains(&self.levels.len())
+            && 10 * filled >= 9 * cells
+            && !self.levels.keys().any(|level| level.contains(char::is_control))
+            && used.next().is_some_and(|first| used.any(|level| level != first))
     }
 
     pub fn is_whole(&self) -> bool {
@@ -210,6 +262,15 @@ impl Tally {
         self.is_most(self.compact_dates)
     }
 
+    pub fn has_months(&self) -> bool {
+        self.months > 0
+    }
+
+    /// How many different numbers it has, if they are all such as 202402.
+    pub fn compact_months(&self) -> Option<usize> {
+        self.is_most(self.compact_months).then_some(self.distinct.len())
+    }
+
     fn kind(&self) -> ColumnKind {
         match self.values() {
             values if values < self.words => ColumnKind::Text,
@@ -226,7 +287,9 @@ fn survey(data: impl Iterator<Item = StringRecord>, width: usize, separator: u8)
     let mut tallies = vec![Tally::default(); width];
     for record in data {
         tallies.iter_mut().zip(&record).for_each(|(tally, cell)| tally.add(cell.trim()));
+        tallies.iter_mut().skip(record.len()).for_each(|tally| tally.rows.push(None));
     }
+    tallies.iter_mut().for_each(Tally::settle_months);
     let numeric = || tallies.iter().filter(|tally| tally.kind() == ColumnKind::Number);
     let in_file = (numeric().any(|tally| tally.points), numeric().any(|tally| tally.commas));
     let column = |tally: Tally| {

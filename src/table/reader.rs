@@ -19,8 +19,6 @@ use super::{names, workbook};
 /// How much of the file's start settles its layout.
 const HEAD_BYTES: usize = 1 << 18;
 const MAX_COLUMNS: usize = 10_000;
-/// Numbers such as 20240229 are above this, and days since 1970 below.
-const LEAST_COMPACT_DATE: f64 = 1e7;
 const TOTALS: &str = "this looks like a row of totals, not of data; remove it";
 pub(super) const NOT_UNICODE: &str = "the text mixes encodings; save the file as CSV in UTF-8";
 
@@ -204,23 +202,6 @@ impl<'a> Reader<'a> {
             if readings.len() == 1 || self.columns(list).is_ok() {
                 return;
             }
-        }
-    }
-
-    /// Reads a column of numbers such as 20240229 as dates, unless the `largest` value that is expected
-    /// of it shows that the numbers themselves are meant. Other columns stay as they are.
-    pub fn read_as_dates(&mut self, column: usize, largest: Option<f64>) {
-        let it = &mut self.layout.columns[column];
-        if it.kind == ColumnKind::Number
-            && it.tally.has_compact_dates()
-            && largest.is_none_or(|largest| largest < LEAST_COMPACT_DATE)
-        {
-            it.kind = ColumnKind::Date;
-            self.ahead.iter_mut().for_each(|line| line.numbers[column] = f64::NAN);
-            self.notes.push(format!(
-                "`{}` could hold numbers or dates of the form YYYYMMDD, and is read as dates",
-                clipped(&self.names()[column])
-            ));
         }
     }
 

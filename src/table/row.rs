@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use rug::Rational;
 
 use super::cell::{Cell, Mark, unguarded};
-use super::date::Moment;
 use super::error::{Error, clipped};
 use super::layout::ColumnKind;
 use super::reader::{NOT_UNICODE, Reader};
@@ -129,21 +128,7 @@ impl<'a> Row<'a> {
     }
 
     fn cell(&self, column: usize) -> Cell {
-        let (text, it) = (self.reader.current.text(column), &self.reader.layout.columns[column]);
-        match (Cell::read(text, it.mark), it.kind) {
-            (Cell::Truth(truth), ColumnKind::Truth) => {
-                Cell::Number(u8::from(truth).to_string(), None)
-            }
-            (Cell::Number(..), _) if text.ends_with('%') && it.tally.has_large => Cell::Decorated,
-            (number @ Cell::Number(..), ColumnKind::Date) if it.tally.has_compact_dates() => {
-                Moment::compact(text).map_or(number, Cell::Date)
-            }
-            (Cell::OtherDate, _) => {
-                let read = it.tally.order().and_then(|order| Moment::ending_in_year(text, order));
-                read.map_or(Cell::OtherDate, Cell::Date)
-            }
-            (cell, _) => cell,
-        }
+        self.reader.layout.columns[column].read(self.reader.current.text(column))
     }
 
     fn unreadable(&self, column: usize, cell: &Cell) -> Error {
@@ -166,6 +151,9 @@ impl<'a> Row<'a> {
             Cell::Decorated if text.ends_with('%') => {
                 "is ambiguous among numbers with no percent sign; write all of them alike"
             }
+            Cell::Decorated if text.starts_with(['<', '>']) => {
+                "is a limit, not a value; put a number in its place, or leave the cell blank"
+            }
             Cell::Decorated => {
                 "is not a plain number; leave out units, and write a sign as in -1.5"
             }
@@ -175,7 +163,12 @@ impl<'a> Row<'a> {
             Cell::Text if !has_values() => {
                 "is not a number, and the row has none; remove it if it holds units or a note"
             }
-            Cell::Text | Cell::Truth(_) => "is not a number",
+            Cell::Text if self.reader.kind(column) == ColumnKind::Date => {
+                "is not a date; write it as YYYY-MM-DD, or leave the cell blank"
+            }
+            Cell::Text | Cell::Truth(_) => {
+                "is not a number; leave the cell blank if it has no value"
+            }
         };
         self.error(column, format!("`{}` {cause}", clipped(text)))
     }

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use nalgebra::DMatrix;
 
+use super::categories::Categories;
 use super::error::{Error, clipped};
+use super::names::LISTED_NAMES;
 use super::reader::{Reader, Rows};
 use super::row::Row;
 
@@ -69,7 +71,13 @@ impl Reader<'_> {
         }
         match (inputs.is_empty(), !self.ahead.is_empty()) {
             (_, false) => Err(self.error("there are no rows of data")),
-            (true, _) => Err(self.error("no column of numbers is left to be an input")),
+            (true, _) => {
+                let others = self.ignored(inputs, targets).into_iter().take(LISTED_NAMES);
+                let reasons: String = others
+                    .map(|it| format!("; `{}` is not used, as {}", clipped(&it.column), it.reason))
+                    .collect();
+                Err(self.error(format!("no column of numbers is left to be an input{reasons}")))
+            }
             _ if targets.is_empty() => Err(self.error("no column is a target")),
             _ => Ok(()),
         }
@@ -107,6 +115,15 @@ impl Reader<'_> {
         }
         self.notes
             .extend(without_target.note("target").into_iter().chain(without_input.note("input")));
+        for &column in inputs {
+            let categories = self.layout.columns[column].categories.as_ref();
+            if let Some([first, second]) = categories.and_then(Categories::twins) {
+                let name = clipped(&self.names()[column]);
+                self.notes.push(format!(
+                    "`{first}` and `{second}` count as two categories of `{name}`; spell them alike if they are one"
+                ));
+            }
+        }
         match (has_any, without_input.lines.first()) {
             (true, _) => Ok(without_target.count),
             (_, None) => Err(self.error("no row has a value for every target")),

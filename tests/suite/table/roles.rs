@@ -106,3 +106,82 @@ fn published_tables_are_read_as_they_are() {
         }
     }
 }
+
+/// The domain that `fit` chooses for a table, and its messages.
+fn chosen_domain(folder: &Folder, table: String) -> (String, String) {
+    folder.write("runs.csv", table);
+    let run = folder.run_line("fit runs.csv --target flow_rate -o m.json");
+    assert_eq!(run.code, 0, "{run:?}");
+    (run.stdout.lines().find(|line| line.starts_with("domain")).unwrap().to_owned(), run.stderr)
+}
+
+#[test]
+fn a_row_of_units_may_have_ones() {
+    let rows = |word: &str| (2..9).map(|i| format!("0.{i},{word}{i},{i}.5\n")).collect::<String>();
+    for units in ["1,K,1", "1,kg/m3,-", "1,1,m/s"] {
+        let (samples, notes) = read(format!("Re,T,flow_rate\n{units}\n{}", rows("")).as_bytes());
+        assert_eq!((samples.input_names.join(","), samples.lines[0]), ("Re,T".to_owned(), 3));
+        assert!(notes.contains("start on line 3"), "{notes}");
+    }
+    // Among words, K is potassium. And a word that is no unit is a slip in the first row of data.
+    assert_eq!(read(format!("Re,ion,flow_rate\n1,K,1\n{}", rows("Na")).as_bytes()).0.lines[0], 2);
+    assert!(super::message(&format!("Re,T,flow_rate\n1,oops,1\n{}", rows(""))).contains("`oops`"));
+}
+
+#[test]
+fn months_are_read_as_their_first_days() {
+    const NAMES: [&str; 4] = ["Jan", "April", "Jul", "Oct"];
+    let spellings: [fn(usize, usize) -> String; 8] = [
+        |year, quarter| format!("{year}-{:02}-01", 3 * quarter + 1),
+        |year, quarter| format!("{year}{:02}", 3 * quarter + 1),
+        |year, quarter| format!("{year}-{:02}", 3 * quarter + 1),
+        |year, quarter| format!("{year}M{:02}", 3 * quarter + 1),
+        |year, quarter| format!("{}/{year}", 3 * quarter + 1),
+        |year, quarter| format!("{} {year}", NAMES[quarter]),
+        |year, quarter| format!("{year}Q{}", quarter + 1),
+        |year, quarter| format!("Q{} {year}", quarter + 1),
+    ];
+    let folder = Folder::new();
+    let outcomes = spellings.map(|spell| {
+        let row = |i: usize| format!("{},{}\n", spell(2020 + i / 4, i % 4), (i as f64 / 3.0).sin());
+        let table = format!("when,flow_rate\n{}", (0..12).map(row).collect::<String>());
+        let domain = chosen_domain(&folder, table).0;
+        // One row is enough here, and a blank beside it does not make it a note.
+        folder.write("new.csv", format!("when,flow_rate\n{},\n", spell(2021, 1)));
+        let written = folder.run_line("predict m.json new.csv").stdout;
+        let value: f64 =
+            written.lines().nth(1).unwrap().split(',').nth(2).unwrap().parse().unwrap();
+        assert!((value - (5f64 / 3.0).sin()).abs() < 0.01, "{written}");
+        (domain, value)
+    });
+    assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]), "{outcomes:?}");
+}
+
+#[test]
+fn what_only_resembles_months_stays_as_it_is() {
+    let labels = with_columns("batch", |i| format!("2020-{:02}", i + 1));
+    assert_eq!(read(labels.as_bytes()).0.input_names, ["x"]);
+    let folder = Folder::new();
+    let pressures = with_columns("p", |i| (190_010 + 10_000 * (i % 3)).to_string());
+    assert!(!chosen_domain(&folder, pressures).1.contains("dates"));
+    folder.write("runs.csv", with_columns("p", |i| (202_001 + i % 12).to_string()));
+    folder.write("a.rbf", "domain p in [202001, 202012], x in [-1, 1]");
+    let run = folder.run_line("fit runs.csv --target flow_rate --spec a.rbf");
+    assert!(run.code == 0 && !run.stderr.contains("dates"), "{run:?}");
+}
+
+#[test]
+fn a_status_of_failed_runs_is_no_input() {
+    let row = |i: u32| match i % 5 {
+        0 => format!("{i}.5,failed,{},NaN\n", ["Tris", "MES"][i as usize % 2]),
+        _ => format!(
+            "{i}.5,ok,{},{}\n",
+            ["Tris", "MES", "tris"][i as usize % 3],
+            f64::from(i).sqrt()
+        ),
+    };
+    let table = format!("x,status,buffer,flow_rate\n{}", (0..20).map(row).collect::<String>());
+    let (domain, messages) = chosen_domain(&Folder::new(), table);
+    assert!(domain.contains("buffer") && !domain.contains("status"), "{domain}");
+    assert!(messages.contains("`tris` and `Tris` count as two"), "{messages}");
+}
