@@ -180,12 +180,6 @@ impl BallMatrix {
         self.with_more(Some(errors))
     }
 
-    /// All matrices that are within `error` of one of these in the spectral norm.
-    pub fn widened_in_norm(self, error: &Ball) -> BallMatrix {
-        let errors = Errors::in_norm(self.shape(), Magnitude::of_ball(error));
-        self.with_more(Some(errors))
-    }
-
     /// Those of these matrices whose spectral norm is at most `norm`, which the caller has proved of the
     /// true one. Products then lose less.
     pub fn with_norm_at_most(self, norm: &Ball) -> BallMatrix {
