@@ -1,15 +1,17 @@
 //! What a fit found, as text, JSON, CSV and LaTeX.
 
+use rug::Rational;
 use serde_json::{Map, Value, json};
 
 use super::Report;
 use super::estimates::short;
-use super::markup::elements;
+use super::markup::{elements, paragraphs};
 use super::tabular::Tabular;
+use crate::expr::nearest_f64;
 use crate::model::{ErrorBound, Standing, meaning_of_error, rounded};
-use crate::network::{Findings, Method, NamedFit, Validation};
+use crate::network::{Data, Findings, Method, NamedFit, Validation};
 use crate::number::{BINARY64, Rounding};
-use crate::problem::{Problem, Transform};
+use crate::problem::{Axis, Problem, Transform, date_of};
 use crate::rules::data::PROBABILITY;
 use crate::table::Ignored;
 
@@ -21,6 +23,9 @@ const NEAR_LEAST: f64 = 1.1;
 
 /// The most lines that a warning names. The report has them all.
 const MOST_WARNED_LINES: usize = 20;
+
+/// The most rows that were set aside whose values a page lists.
+const MOST_LISTED_ROWS: usize = 100;
 
 /// A bound on the error is called loose when it is this many times the largest that was seen.
 const LOOSE: f64 = 3.0;
@@ -129,11 +134,13 @@ impl FitReport<'_> {
         };
         let seen = error.largest_seen();
         let hint = match seen > 0.0 && error.value() > LOOSE * seen {
-            true => format!("; no band that was tried reaches further than {}", short(seen)),
+            true => format!("; it may be loose, as the widest band seen is ±{}", short(seen)),
             false => String::new(),
         };
         match error.is_trivial() {
-            true => format!("{start}; only the trivial bound from the norms is left{hint})"),
+            true => {
+                format!("{start}; no rule applies here, so this is only the trivial bound{hint})")
+            }
             false => format!("{start}{hint})"),
         }
     }
@@ -163,7 +170,7 @@ impl FitReport<'_> {
         let chance = match findings.least_radius.standing() {
             Standing::Certain => "proved",
             Standing::Probable => "proved, unless the noise was unusually large",
-            Standing::Estimate => "an estimate, as the noise is",
+            Standing::Estimate => "an estimate, since the noise was estimated",
         };
         add(
             "least radius",
@@ -201,6 +208,26 @@ impl FitReport<'_> {
                 format!("{most}{} {}", self.upper(error.value()), description(*method)),
             );
         }
+        add("largest residual", short(findings.largest_residual));
+        if let Some(rmse) = validation.rmse {
+            add(
+                "cross-validated",
+                format!("{} (an estimate of the root mean square error at new rows)", short(rmse)),
+            );
+        }
+        if self.inputs.len() > 1 && !validation.sensitivity.is_empty() {
+            let mut shares: Vec<_> = self.inputs.iter().zip(&validation.sensitivity).collect();
+            shares.sort_by(|a, b| b.1.total_cmp(a.1));
+            let shares: Vec<_> =
+                shares.iter().map(|(name, share)| format!("{name} {share:.2}")).collect();
+            add(
+                "sensitivity",
+                format!(
+                    "{} (estimated shares of the variance, which may overlap)",
+                    shares.join(", ")
+                ),
+            );
+        }
         let slopes = self
             .inputs
             .iter()
@@ -216,23 +243,6 @@ impl FitReport<'_> {
                 false => "no bound: no rule gives this kernel's functions a derivative".to_owned(),
             };
             add(&format!("slope in {input}"), value);
-        }
-        add("largest residual", short(findings.largest_residual));
-        if let Some(rmse) = validation.rmse {
-            add(
-                "cross-validated",
-                format!("{} (an estimate of the root mean square error at new rows)", short(rmse)),
-            );
-        }
-        if self.inputs.len() > 1 && !validation.sensitivity.is_empty() {
-            let mut shares: Vec<_> = self.inputs.iter().zip(&validation.sensitivity).collect();
-            shares.sort_by(|a, b| b.1.total_cmp(a.1));
-            let shares: Vec<_> =
-                shares.iter().map(|(name, share)| format!("{name} {share:.2}")).collect();
-            add(
-                "sensitivity",
-                format!("{} (estimates of the total Sobol indices)", shares.join(", ")),
-            );
         }
         lines
     }
@@ -266,25 +276,63 @@ impl FitReport<'_> {
         table
     }
 
-    /// The warnings, and a section for each target.
-    pub(super) fn html(&self) -> String {
+    /// The rows of `data` that were set aside, beside the network. `column` is the target's there.
+    fn set_aside(
+        &self,
+        (name, column): (&str, usize),
+        named: &NamedFit,
+        data: &Data,
+    ) -> Option<Tabular> {
+        let index = named.targets.iter().position(|target| target == name)?;
+        let (points, network) = (data.points(), named.fit.model.network());
+        let is_listed = |&row: &usize| named.set_aside.contains(&data.line(row));
+        let rows: Vec<usize> =
+            (0..points.rows()).filter(is_listed).take(MOST_LISTED_ROWS).collect();
+        rows.first()?;
+        let predicted = network.predict(points.select_rows(&rows)).ok()?;
+        let mut table = Tabular::new(["line", "measured", "predicted", "inputs"]);
+        for (place, &row) in rows.iter().enumerate() {
+            let input = |((axis, name), x): ((&Axis, &String), Rational)| {
+                let category =
+                    axis.categories().and_then(|all| all.get(x.numer().to_usize()?).cloned());
+                let spelt = category.or_else(|| date_of(&x).filter(|_| axis.is_dates()));
+                format!("{name} = {}", spelt.unwrap_or_else(|| short(nearest_f64(&x))))
+            };
+            let axes = named.problem().domain().axes().iter().zip(self.inputs);
+            table.push([
+                data.line(row).to_string(),
+                short(nearest_f64(&data.values().get(row, column))),
+                short(predicted[(place, index)]),
+                axes.zip(points.row(row)).map(input).collect::<Vec<_>>().join(", "),
+            ]);
+        }
+        Some(table)
+    }
+
+    /// The warnings, and a section for each target. `data` is what was fitted.
+    pub(super) fn html(&self, data: &Data) -> String {
         let warnings = self.warnings().into_iter().map(|warning| format!("warning: {warning}"));
         let unused =
             self.ignored.iter().map(|it| format!("Not used: {}, as {}.", it.column, it.reason));
         let inputs = format!("Inputs: {}.", self.inputs.join(", "));
         let notes = self.refutations().into_iter().chain(warnings).chain([inputs]).chain(unused);
-        let section = |(name, findings, named): (&String, &Findings, &NamedFit)| {
-            let validation = named.validation(name);
-            [
-                elements("h2", [name]),
-                self.lines(findings, named, &validation).html_by_rows(),
-                elements("p", remarks(name, findings, named, &validation).lines()),
-                elements("h3", ["What was assumed"]),
-                elements("pre", [named.problem().to_spec()]),
-            ]
-            .concat()
-        };
-        elements("p", notes) + &self.targets().map(section).collect::<String>()
+        let section =
+            |(column, (name, findings, named)): (usize, (&String, &Findings, &NamedFit))| {
+                let validation = named.validation(name);
+                let set_aside = self.set_aside((name, column), named, data);
+                [
+                    elements("h2", [name]),
+                    self.lines(findings, named, &validation).html_by_rows(),
+                    paragraphs(remarks(name, findings, named, &validation).lines()),
+                    set_aside.map_or(String::new(), |rows| {
+                        elements("h3", ["Rows that were set aside"]) + &rows.html()
+                    }),
+                    elements("h3", ["What was assumed"]),
+                    elements("pre", [named.problem().to_spec()]),
+                ]
+                .concat()
+            };
+        paragraphs(notes) + &self.targets().enumerate().map(section).collect::<String>()
     }
 
     /// What the user should know, although nothing failed.
@@ -346,7 +394,8 @@ fn remarks(name: &str, findings: &Findings, named: &NamedFit, validation: &Valid
     let (fit, problem, mut text) = (&named.fit, named.problem(), String::new());
     if problem.transform() == Transform::Log {
         text += &format!(
-            "The spec and the radii describe the logarithm of {name}. Predictions and bands are in its own units.\n"
+            "The spec and the radii describe the logarithm of {name}. Predictions and bands are in its own units.\n\
+             An error of d in the logarithm is a factor of exp(d) in {name}.\n"
         );
     }
     if let Some(error) = &findings.error_bound {

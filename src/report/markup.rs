@@ -4,24 +4,33 @@ use crate::proof::output::Results;
 use crate::proof::output::tabular::{Cell, Tabular};
 
 const STYLE: &str = "\
-body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; color: #1f2933; background: #fff;
+body { max-width: 52rem; margin: 2rem auto; padding: 0 1rem; color: #1f2933; background: #fff;
   font: 15px/1.5 system-ui, sans-serif }
 h1 { font-size: 1.5rem }
 div { overflow: auto; margin: 1.5rem 0 }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .25rem min(1.5rem, 2vw) .25rem 0; text-align: left; vertical-align: top;
+th, td { padding: .25rem min(1.25rem, 2vw) .25rem 0; text-align: left; vertical-align: top;
   border-bottom: 1px solid #e4e8ec }
 th:not(:has(+ td)) { border-color: #7b8794 }
-p, h2, pre { overflow-wrap: anywhere }
-th:first-child:nth-last-child(4) { width: 55% }
+p, h2, h3, pre, tr > :first-child { overflow-wrap: anywhere }
+tr > :first-child { min-width: 4.5em }
+th:first-child:has(+ td) { width: 10em; min-width: 6.5em }
+th:first-child:has(+ th) { min-width: 5.5em }
+.number { white-space: nowrap }
 pre { padding: 1rem; white-space: pre-wrap; background: #f5f7fa; font-size: 13px }
-footer { color: #616e7c; font-size: 13px }
-figure { margin: 2rem 0; text-align: center; overflow-x: auto }
-figure > svg { max-width: max(100%, 34rem); height: auto }
-@media (max-width: 40rem) { table { font-size: 13px } }";
+figure { margin: 2.5rem 0 }
+figure > svg { display: block; max-width: 100%; height: auto }
+figcaption, footer { color: #52606d; font-size: 13px }
+figcaption p { margin: .4rem 0 }
+figcaption span { display: inline-block; margin-right: 1.25rem; color: #1f2933 }
+figcaption svg { margin-right: .3rem; vertical-align: middle }
+@media (max-width: 32rem) {
+  table { font-size: 12px }
+  figure > svg { max-width: calc(100% + 2rem); margin: 0 -1rem; font-size: 18px }
+}";
 
 /// Text that stays text between tags. Characters that XML forbids are replaced.
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     let is_forbidden = |c: char| c < ' ' && !"\t\n\r".contains(c) || "\u{fffe}\u{ffff}".contains(c);
     let allowed = text.replace(is_forbidden, "\u{fffd}");
     allowed.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
@@ -30,6 +39,19 @@ fn escaped(text: &str) -> String {
 /// An element around each text.
 pub(super) fn elements(tag: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     texts.into_iter().map(|text| format!("<{tag}>{}</{tag}>\n", escaped(text.as_ref()))).collect()
+}
+
+/// A paragraph for each message. What stands between backticks is set as code.
+pub(super) fn paragraphs(messages: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let paragraph = |message: &str| {
+        let (mut html, mut rest) = (String::new(), message);
+        while let [before, code, after] = rest.splitn(3, '`').collect::<Vec<_>>()[..] {
+            html += &format!("{}<code>{}</code>", escaped(before), escaped(code));
+            rest = after;
+        }
+        format!("<p>{html}{}</p>\n", escaped(rest))
+    };
+    messages.into_iter().map(|message| paragraph(message.as_ref())).collect()
 }
 
 impl Tabular {
@@ -46,12 +68,17 @@ impl Tabular {
     fn html_with(&self, is_heading: impl Fn(usize, usize) -> bool) -> String {
         let line = |(row, cells): (usize, &Vec<Cell>)| {
             let cell = |(column, cell): (usize, &Cell)| {
-                elements(if is_heading(row, column) { "th" } else { "td" }, [cell.text()])
+                let (tag, text) = (if is_heading(row, column) { "th" } else { "td" }, cell.text());
+                // A browser would break 3e-5 at its sign.
+                match text.parse::<f64>() {
+                    Ok(_) => format!("<{tag} class='number'>{text}</{tag}>\n"),
+                    Err(_) => elements(tag, [text]),
+                }
             };
             format!("<tr>\n{}</tr>\n", cells.iter().enumerate().map(cell).collect::<String>())
         };
         let rows: String = self.rows.iter().enumerate().map(line).collect();
-        format!("<div><table>\n{rows}</table></div>\n{}", elements("p", &self.remarks))
+        format!("<div><table>\n{rows}</table></div>\n{}", paragraphs(&self.remarks))
     }
 }
 
@@ -59,7 +86,7 @@ impl Results<'_> {
     /// The problem, the brackets and the verdicts.
     pub(super) fn html(&self) -> String {
         let verdicts = self.verdicts().map(|(verdict, claim)| format!("{verdict}: {claim}"));
-        elements("p", self.head()) + &self.brackets().html() + &elements("p", verdicts)
+        elements("p", self.head()) + &self.brackets().html() + &paragraphs(verdicts)
     }
 }
 

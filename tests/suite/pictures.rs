@@ -119,6 +119,31 @@ fn names_stay_text() {
 }
 
 #[test]
+fn a_fit_shows_each_category_and_the_rows_that_it_did_not_use() {
+    let row = |i: u32| {
+        let value = f64::from(i % 2) + (f64::from(i) / 9.0).sin();
+        let metal = ["tin", "zinc"][i as usize % 2];
+        format!("2024-01-{:02},{metal},{}\n", i / 2 + 1, if i == 21 { -9999.0 } else { value })
+    };
+    let folder = Folder::new();
+    folder.write(
+        "data.csv",
+        format!("day,metal,y\n2024-01-01,tin,\n{}", (0..60).map(row).collect::<String>()),
+    );
+    let [plot, report] = pictures(&folder, "fit data.csv --target y");
+    let curves = plot.split("<title>").find(|chart| chart.starts_with("y against day")).unwrap();
+    assert!(
+        [">tin<", ">zinc<", ">2024-01-", "set aside"].iter().all(|it| curves.contains(it)),
+        "{curves}"
+    );
+    for part in
+        ["missing target: 1 (line 2)", ">24</td>", ">-9999</td>", "day = 2024-01-11, metal = zinc"]
+    {
+        assert!(report.contains(part), "{part}");
+    }
+}
+
+#[test]
 fn runs_get_their_model_and_cost() {
     let folder = Folder::new();
     for command in [SWEEP, "size runs.csv"] {

@@ -250,6 +250,10 @@ fn everywhere(
             );
         }
     };
+    if spec.problem.radius_formula().is_none() && arguments.model.is_none() {
+        let help = "add a line such as `radius 1`. For --points and exact samples, any radius gives the same points";
+        return Err(format!("{}; {help}", ProblemError::NoRadius).into());
+    }
     let (designed, engine, budget) = arguments.work.spend(|budget| {
         let mut engine =
             Engine::new(&spec.problem).with_budget(budget.clone()).with_digits(spec.digits);

@@ -31,18 +31,15 @@ pub(crate) fn rounded(bound: f64, digits: u32, rounding: Rounding) -> String {
 
 /// What an error bound of this standing means, unless it is the worst case.
 pub(crate) fn meaning_of_error(model: &Model, standing: Standing) -> Option<String> {
-    let whose = if model.support().is_some() { "the ridge" } else { "a linear" };
-    let sum = format!(
-        "the error adds, at each point, {whose} estimate's root mean square error over the noise and \
-         the network's distance from that estimate"
-    );
+    let meaning =
+        "the error counts the noise by its root mean square, so unlucky noise can exceed it";
     let chosen = chosen_phrase(model.chosen()?);
     match standing {
         Standing::Certain => None,
-        Standing::Probable => {
-            Some(format!("{sum}, if the spec was fixed before the samples were read"))
-        }
-        Standing::Estimate => Some(format!("{sum}; it is an estimate, since {chosen}")),
+        Standing::Probable => Some(format!(
+            "{meaning}; it is proved if the spec was fixed before the samples were read"
+        )),
+        Standing::Estimate => Some(format!("{meaning}; it is an estimate, since {chosen}")),
     }
 }
 

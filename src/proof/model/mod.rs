@@ -195,7 +195,8 @@ impl Model {
                  fixed before they were read"
             )),
             Standing::Estimate => Some(format!(
-                "the bands are estimates, meant to hold at a point {probability} of the time, since {}",
+                "the bands are estimates, each meant to hold {:.0}% of the time, since {}",
+                100.0 * probability,
                 chosen_phrase(self.chosen()?)
             )),
         }

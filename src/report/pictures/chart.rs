@@ -3,7 +3,7 @@
 use super::field::{Field, SHADES, colour_of, shade_of};
 use super::scale::Scale;
 use crate::problem::Problem;
-use crate::report::markup::{clipped, elements, text, wrapped};
+use crate::report::markup::{clipped, elements, escaped, image, text, wrapped};
 
 pub(super) const BLUE: &str = "#2166ac";
 pub(super) const ORANGE: &str = "#d9730d";
@@ -22,6 +22,8 @@ const BOTTOM: f64 = 398.0;
 const KEY_WIDTH: f64 = 54.0;
 /// A generous mean width of a character, since no font is read.
 const CHARACTER: f64 = 6.6;
+/// The same for a tick's label, which a narrow page enlarges.
+const TICK_CHARACTER: f64 = 9.6;
 const NOTE_CHARACTERS: usize = 112;
 const LABEL_CHARACTERS: usize = 52;
 const MUTED: &str = "fill='#52606d'";
@@ -56,6 +58,8 @@ pub(super) struct Chart {
     /// Each entry's sample, drawn around the origin, and its label.
     legend: Vec<(String, String)>,
     notes: Vec<String>,
+    /// The problem for which it holds. A page states that once, above all its charts.
+    problem: Option<String>,
 }
 
 fn path(pixels: &[[f64; 2]]) -> String {
@@ -84,7 +88,8 @@ fn upright(x: f64, label: &str) -> String {
 
 /// The room that the longest label of a tick takes.
 fn label_width(scale: &Scale) -> f64 {
-    CHARACTER * scale.ticks().iter().map(|(_, label)| label.len()).fold(3, usize::max) as f64
+    let lengths = scale.ticks().into_iter().map(|(_, label)| label.chars().count());
+    TICK_CHARACTER * lengths.fold(3, usize::max) as f64
 }
 
 fn height_of(share: f64) -> f64 {
@@ -134,10 +139,22 @@ impl Mark<'_> {
 
 impl Chart {
     pub fn new(title: impl Into<String>, x: Scale, y: Scale) -> Chart {
-        let edges = [MARGIN + 28.0 + label_width(&y), WIDTH - MARGIN - label_width(&x) / 2.0];
+        let overhang = if x.names().is_some() { 0.0 } else { label_width(&x) / 2.0 };
+        let edges = [MARGIN + 24.0 + label_width(&y), WIDTH - MARGIN - overhang];
         let [below, framed, above] = [const { String::new() }; 3];
         let (legend, notes) = (Vec::new(), Vec::new());
-        Chart { title: title.into(), x, y, edges, below, framed, above, legend, notes }
+        Chart {
+            title: title.into(),
+            x,
+            y,
+            edges,
+            below,
+            framed,
+            above,
+            legend,
+            notes,
+            problem: None,
+        }
     }
 
     fn place(&self, [across, up]: [f64; 2]) -> [f64; 2] {
@@ -219,22 +236,25 @@ impl Chart {
 
     /// Adds a paragraph below the chart.
     pub fn note(&mut self, note: &str) {
-        self.notes.extend(wrapped(note, NOTE_CHARACTERS));
+        self.notes.push(note.to_owned());
     }
 
     /// Adds the problem for which the chart holds.
     pub fn state(&mut self, problem: &Problem) {
-        self.note(&clipped(&problem.to_string(), 4 * NOTE_CHARACTERS));
+        self.problem = Some(clipped(&problem.to_string(), 4 * NOTE_CHARACTERS));
     }
 
     fn axes(&self) -> String {
         let [left, right] = self.edges;
         let (mut grid, mut svg) = (String::new(), String::new());
-        for (share, label) in self.x.ticks() {
+        let ticks = self.x.ticks();
+        let room = ((right - left) / (CHARACTER * ticks.len() as f64)) as usize;
+        for (share, label) in ticks {
+            let label = if self.x.names().is_some() { clipped(&label, room.max(2)) } else { label };
             let [x, _] = self.place([share, 0.0]);
             grid += &path(&[[x, TOP], [x, BOTTOM]]);
             svg += &rule([x, BOTTOM], [x, BOTTOM + 4.0], GREY);
-            svg += &text([x, BOTTOM + 18.0], &format!("{MUTED} text-anchor='middle'"), &label);
+            svg += &text([x, BOTTOM + 19.0], &format!("{MUTED} text-anchor='middle'"), &label);
         }
         for (share, label) in self.y.ticks() {
             let y = height_of(share);
@@ -246,26 +266,53 @@ impl Chart {
             svg += &Mark::Thin("#e8ebef").along(&grid);
         }
         let label = clipped(&self.x.label, LABEL_CHARACTERS);
-        svg += &text([(left + right) / 2.0, BOTTOM + 38.0], "text-anchor='middle'", &label);
+        svg += &text([(left + right) / 2.0, BOTTOM + 40.0], "text-anchor='middle'", &label);
         svg += &Mark::Thin(GREY).svg(&[[left, TOP], [left, BOTTOM], [right, BOTTOM]]);
         svg + &upright(MARGIN + 8.0, &self.y.label)
     }
 
-    /// The chart's elements, and its height.
-    pub fn render(&self) -> (String, f64) {
+    /// The axes, and all that is drawn on them.
+    fn plot(&self) -> String {
         let [left, right] = self.edges;
         let (width, height) = (right - left, BOTTOM - TOP);
-        let mut svg = elements("title", [&self.title]);
-        svg +=
-            &text([MARGIN, 28.0], "font-size='15' font-weight='bold'", &clipped(&self.title, 80));
-        svg += &format!(
+        format!(
             "{}{}<svg x='{left:.1}' y='{TOP}' width='{width:.1}' height='{height}' \
              viewBox='{left:.1} {TOP} {width:.1} {height}'>\n{}</svg>\n{}",
             self.below,
             self.axes(),
             self.framed,
             self.above
+        )
+    }
+
+    /// The chart for a page. Its words stand outside the image, so that they fit any width.
+    pub fn figure(&self) -> String {
+        const HEADROOM: f64 = 14.0;
+        let plot = format!(
+            "{}<g transform='translate(0 {})'>\n{}</g>\n",
+            elements("title", [&self.title]),
+            HEADROOM - TOP,
+            self.plot()
         );
+        let entry = |(sample, label): &(String, String)| {
+            let sample = format!("<g transform='translate(12 8)'>\n{sample}</g>\n");
+            format!("<span>{}{}</span>\n", image(24.0, 16.0, &sample).trim_end(), escaped(label))
+        };
+        format!(
+            "<figure>\n{}{}<figcaption>\n{}{}</figcaption>\n</figure>\n",
+            elements("h3", [&self.title]),
+            image(WIDTH, HEADROOM + BOTTOM - TOP + 50.0, &plot),
+            self.legend.iter().map(entry).collect::<String>(),
+            elements("p", [self.notes.join(" ")])
+        )
+    }
+
+    /// The chart's elements for an image, and its height.
+    pub fn render(&self) -> (String, f64) {
+        let mut svg = elements("title", [&self.title]);
+        svg +=
+            &text([MARGIN, 28.0], "font-size='15' font-weight='bold'", &clipped(&self.title, 80));
+        svg += &self.plot();
         let (mut x, mut y) = (WIDTH, BOTTOM + 44.0);
         for (sample, label) in &self.legend {
             let length = 42.0 + CHARACTER * label.chars().count() as f64;
@@ -277,9 +324,11 @@ impl Chart {
             x += length;
         }
         y += 12.0;
-        for note in &self.notes {
+        for line in
+            self.notes.iter().chain(&self.problem).flat_map(|note| wrapped(note, NOTE_CHARACTERS))
+        {
             y += 16.0;
-            svg += &text([MARGIN, y], &format!("{MUTED} font-size='11.5'"), note);
+            svg += &text([MARGIN, y], &format!("{MUTED} font-size='11.5'"), &line);
         }
         (svg, y + MARGIN)
     }

@@ -6,7 +6,7 @@ use rug::Rational;
 use super::chart::{BLUE, Chart, INK, Mark, ORANGE};
 use super::field::Field;
 use super::scale::Scale;
-use super::slice::{abscissae, affordable_columns, scales, through_middle};
+use super::slice::{abscissae, affordable_columns, held_fixed, scales, through_middle};
 use crate::answer::Answer;
 use crate::expr::nearest_f64;
 use crate::network::Solver;
@@ -68,10 +68,9 @@ fn chart(
     is_whole: bool,
 ) -> Chart {
     let scales = scales(problem.domain(), &problem.domain().names());
-    let (label, radius) = match problem.radius() {
-        Some(radius) => ("radius × power function", radius.to_f64()),
-        None => ("power function", 1.0),
-    };
+    let radius = problem.radius().map_or(1.0, |radius| radius.to_f64());
+    let is_error = problem.radius().is_some() && problem.noise().is_exact();
+    let label = if is_error { "worst error" } else { "uncertainty" };
     let rounded = |row: usize, axis: usize| nearest_f64(&exact[row][axis]);
     let points = DMatrix::from_fn(exact.len(), problem.dimension(), rounded);
     let is_affordable = is_whole && (1..=MOST_SOLVED).contains(&points.nrows());
@@ -116,16 +115,16 @@ fn chart(
         chart.draw(mark, rows.map(place));
     }
     chart.note(match (has_power, problem.noise().is_exact()) {
-        (false, _) => "The power function of these points is not drawn.",
+        (false, _) => "The error that these points leave is not drawn.",
         (true, true) => {
-            "The power function gives the worst error from these samples at each place. As drawn, it is an estimate."
+            "This shows how far off a fit to these points can be at each place. As drawn, it is an estimate."
         }
         (true, false) => {
-            "The power function estimates how uncertain each place is. With noise it is no bound."
+            "This estimates how uncertain each place is after a fit to these points. With noise it is no bound."
         }
     });
-    if scales.len() > 2 {
-        chart.note("This is a slice through the middle of the other axes, with every point projected onto it.");
+    if let Some(slice) = held_fixed(&scales, &[0, 1]) {
+        chart.note(&format!("{slice} The points are projected onto it."));
     }
     chart
 }

@@ -13,7 +13,7 @@ mod scale;
 mod sizing;
 mod slice;
 
-use super::markup::{elements, image, page, text};
+use super::markup::{elements, image, page, paragraphs, text};
 use chart::{Chart, WIDTH};
 
 use super::{FitReport, Results, SizingReport, SweepReport};
@@ -67,7 +67,12 @@ impl Pictures {
     /// Each target's network with its band, and its held-out residuals. `data` is what was fitted.
     pub fn of_fit(report: &FitReport, data: &Data) -> Pictures {
         let charts = fit::charts(report, data);
-        Pictures { title: "A fitted network", tables: report.html(), charts }
+        Pictures { title: "A fitted network", tables: report.html(data), charts }
+    }
+
+    /// With these messages at the top of the page, such as those about the table that was read.
+    pub fn with_notes(self, notes: &[String]) -> Pictures {
+        Pictures { tables: paragraphs(notes) + &self.tables, ..self }
     }
 
     /// The errors of `runs` and of their model, with the contours of a cost of samples and hidden units.
@@ -118,10 +123,7 @@ impl Pictures {
 
     /// One page with the tables and the pictures. It has no script, and loads nothing.
     pub fn html(&self) -> String {
-        let figure = |(svg, height): (String, f64)| {
-            format!("<figure>\n{}</figure>\n", image(WIDTH, height, &svg))
-        };
-        let figures: String = self.charts.iter().map(Chart::render).map(figure).collect();
+        let figures: String = self.charts.iter().map(Chart::figure).collect();
         let maker = elements("footer", [concat!("bounds ", env!("CARGO_PKG_VERSION"))]);
         page(self.title, &format!("{}{figures}{maker}", self.tables))
     }

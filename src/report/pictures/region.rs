@@ -56,8 +56,6 @@ pub(super) fn chart(plan: &Planned) -> Option<Chart> {
         );
         chart.legend(&[Mark::Pin(INK)], &label);
     }
-    chart.note(
-        "The plan proves nothing of any white pairs. A dashed edge is not part of the red region.",
-    );
+    chart.note("The plan proves nothing of the white pairs. The red region stops just short of its dashed edge.");
     Some(chart)
 }

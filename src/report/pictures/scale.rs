@@ -3,11 +3,14 @@
 use rug::Rational;
 
 use crate::problem::{Axis, date_of, days_of};
+use crate::report::markup::clipped;
 
 /// The share of an axis that is left empty beyond the values at either end.
 const PADDING: f64 = 0.05;
 /// The least span of a logarithmic axis, in decades. It always holds two ticks.
 const LEAST_DECADES: f64 = 0.6;
+/// The most characters of a name on an axis.
+const NAME_CHARACTERS: usize = 20;
 
 #[derive(Clone)]
 pub(super) struct Scale {
@@ -48,7 +51,13 @@ impl Scale {
     /// An axis on which each name has an equal part.
     pub fn of_names(label: &str, names: Vec<String>) -> Scale {
         let even = Scale::linear(label, [-0.5, names.len() as f64 - 0.5]);
+        let names = names.iter().map(|name| clipped(name, NAME_CHARACTERS)).collect();
         Scale { spelling: Spelling::Names(names), ..even }
+    }
+
+    /// The names along it, if it has those in place of numbers.
+    pub fn names(&self) -> Option<&[String]> {
+        if let Spelling::Names(all) = &self.spelling { Some(all) } else { None }
     }
 
     /// An axis of a domain.

@@ -18,6 +18,11 @@ const CONTOURS: [f64; 4] = [0.2, 0.4, 0.6, 0.8];
 /// A contour within this share of the least cost would crowd that cost's own.
 const CROWDED: f64 = 0.25;
 
+/// A cost as a contour's label.
+fn brief(cost: f64) -> String {
+    if cost < 1e6 { short(cost) } else { format!("{cost:.1e}") }
+}
+
 /// Every run's error against its samples, coloured by its size. `names` are the user's own for the three.
 pub(super) fn curves(runs: &[Observation], fit: Option<&Fit>, names: Option<[&str; 3]>) -> Chart {
     let mut runs = runs.to_vec();
@@ -93,7 +98,7 @@ pub(super) fn plane(
     let is_apart = |level: &f64| least.is_none_or(|least| (level - least).abs() > CROWDED * least);
     for level in levels.into_iter().filter(is_apart) {
         let level = format!("{level:.1e}").parse().unwrap_or(level);
-        chart.contour(Mark::Thin(INK), &costs, level, &short(level));
+        chart.contour(Mark::Thin(INK), &costs, level, &brief(level));
     }
     chart.legend(&[Mark::Disc(&colour_of(SHADES / 2))], "measured");
     let formula = goal.map_or("samples*hidden", |goal| &goal.cost);
@@ -105,7 +110,7 @@ pub(super) fn plane(
             Mark::Line(INK),
             &costs,
             cost(samples, hidden),
-            &short(cost(samples, hidden)),
+            &brief(cost(samples, hidden)),
         );
         chart.draw(Mark::Pin(INK), chosen);
         let aim = if goal.budget.is_some() { "best" } else { "cheapest" };

@@ -39,6 +39,22 @@ pub(super) fn through_middle<const N: usize>(
     })
 }
 
+/// Says where [`through_middle`] holds the axes that are not `varied`, if there are any.
+pub(super) fn held_fixed(scales: &[Scale], varied: &[usize]) -> Option<String> {
+    let others = (0..scales.len()).filter(|axis| !varied.contains(axis)).map(|axis| &scales[axis]);
+    let category = |scale: &Scale| {
+        let name = &scale.names()?[scale.coordinate(scale.at(0.5)) as usize];
+        Some(format!("{} is {name}", scale.label))
+    };
+    let mut parts: Vec<String> = others.clone().filter_map(category).collect();
+    if others.count() > parts.len() {
+        parts.push("each other input is in the middle of its range".to_owned());
+    }
+    let last = parts.pop()?;
+    let first = if parts.is_empty() { String::new() } else { parts.join(", ") + ", and " };
+    Some(format!("In this slice, {first}{last}."))
+}
+
 /// The columns of a heat map whose cells each take this many operations at this precision.
 pub(super) fn affordable_columns(operations: usize, bits: u32) -> usize {
     let each = if bits > BINARY64 { f64::from(bits) } else { 1.0 };

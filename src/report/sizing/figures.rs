@@ -88,41 +88,45 @@ impl SizingReport<'_> {
     fn split_section(&self, samples: f64, hidden: f64) -> Section {
         let split = self.fit.split(samples, hidden);
         let parts = [
-            ("floor", split.floor),
-            ("representation", split.representation),
-            ("generalisation", split.generalisation),
+            ("floor", "floor, which nothing removes", split.floor),
+            ("representation", "from too small a model", split.representation),
+            ("generalisation", "from too few samples", split.generalisation),
         ];
-        let parts = parts.map(|(name, part)| Figure::new("split", name, name, part));
-        let within = split
-            .optimisation
-            .map(|part| Figure::bare("split", "optimisation", "of these, optimisation", part));
-        let heading = format!(
-            "Sources of the error at {} and {}",
-            counted(short(samples), "sample"),
-            counted(short(hidden), "hidden unit")
-        );
+        let parts = parts.map(|(key, label, part)| Figure::new("split", key, label, part));
+        let within = split.optimisation.map(|part| {
+            Figure::bare("split", "optimisation", "of these, from imperfect training", part)
+        });
+        let (samples, hidden) = (short(samples), short(hidden));
+        let pair = match self.names {
+            Some([n, h, _]) => format!("{n} {samples} and {h} {hidden}"),
+            None => {
+                format!("{} and {}", counted(samples, "sample"), counted(hidden, "hidden unit"))
+            }
+        };
+        let heading = format!("Sources of the error at {pair}");
         (heading, parts.into_iter().chain(within).collect())
     }
 
     fn plan_sections(&self, goal: &Goal, plan: &Plan) -> Vec<Section> {
         let (error, endless) = (goal.error, f64::INFINITY);
+        let [n, h, _] = self.names.unwrap_or(["samples", "hidden units", ""]);
         let necessary = vec![
             Figure::new(
                 "necessary",
                 "samples",
-                "samples, more than",
+                format!("{n}, more than"),
                 self.fit.estimate(|model| model.samples_for(error, endless)),
             ),
             Figure::new(
                 "necessary",
                 "hidden",
-                "hidden units, more than",
+                format!("{h}, more than"),
                 self.fit.estimate(|model| model.hidden_for(error, endless)),
             ),
         ];
         let mut cheapest = vec![
-            Figure::new("", "samples", "samples", plan.samples),
-            Figure::new("", "hidden", "hidden units", plan.hidden),
+            Figure::new("", "samples", n, plan.samples),
+            Figure::new("", "hidden", h, plan.hidden),
         ];
         let (aim, measured_heading) = match goal.budget {
             Some(budget) => (
@@ -141,7 +145,7 @@ impl SizingReport<'_> {
             let weights =
                 Estimate { value: per_unit * value, low: per_unit * low, high: per_unit * high };
             cheapest.push(Figure::new("", "weights", "weights", weights));
-        } else {
+        } else if self.names.is_none() {
             heading += " (--inputs and --outputs add the weights)";
         }
         cheapest.extend([
@@ -149,14 +153,14 @@ impl SizingReport<'_> {
             Figure::new("", "predicted_error", "error at this pair", plan.error),
         ]);
         let beyond = vec![
-            Figure::bare("extrapolation", "samples", "samples", plan.samples_extrapolation),
-            Figure::bare("extrapolation", "hidden", "hidden units", plan.hidden_extrapolation),
+            Figure::bare("extrapolation", "samples", n, plan.samples_extrapolation),
+            Figure::bare("extrapolation", "hidden", h, plan.hidden_extrapolation),
             Figure::bare("extrapolation", "error", "error", plan.error_extrapolation),
         ];
         let measured = plan.measured.map(|pair| {
             let parts = [
-                ("samples", "samples", pair.samples),
-                ("hidden", "hidden units", pair.hidden),
+                ("samples", n, pair.samples),
+                ("hidden", h, pair.hidden),
                 ("error", "mean error", pair.error),
             ];
             let figures =

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::Report;
 use super::estimates::{UNITS, short};
-use super::markup::elements;
+use super::markup::{elements, paragraphs};
 use super::tabular::Tabular;
 use crate::empirical::{CONFIDENCE, FAR, Family, Fit, MAX_COUNT, Pair, Plan};
 use figures::Section;
@@ -42,13 +42,19 @@ impl SizingReport<'_> {
     /// The figures as HTML, with the warnings.
     pub(super) fn html(&self) -> String {
         let table = |(heading, figures): Section| {
-            let mut table = Tabular::new([&heading, "estimate", "low", "high"]);
-            figures.iter().for_each(|figure| table.push(figure.cells(figure.label.clone(), short)));
-            table.html()
+            let width = if figures.iter().any(|figure| figure.interval.is_some()) { 4 } else { 2 };
+            let mut table = Tabular::new(["", "estimate", "low", "high"].into_iter().take(width));
+            for figure in figures {
+                table.push(figure.cells(figure.label.clone(), short).into_iter().take(width));
+            }
+            elements("h3", [heading]) + &table.html()
         };
         let warnings = self.warnings().into_iter().map(|warning| format!("warning: {warning}"));
         let notes = self.preamble().into_iter().chain(self.shortfall()).chain(warnings);
-        elements("p", notes) + &self.sections().into_iter().map(table).collect::<String>()
+        // The pair is what the reader came for.
+        let mut sections = self.sections();
+        sections.sort_by_key(|(_, figures)| figures.iter().all(|figure| !figure.group.is_empty()));
+        paragraphs(notes) + &sections.into_iter().map(table).collect::<String>()
     }
 
     /// Why the error that was asked for cannot be promised, if it cannot.
@@ -143,7 +149,7 @@ impl SizingReport<'_> {
             format!("Estimates, not proofs, from {} runs with {counts}.", self.run_count()),
             errors,
             format!(
-                "Low to high is a {}% bootstrap interval. Held-out pairs are missed by a typical factor of {}.",
+                "Low to high is a {}% interval. The model misses a pair that it has not seen by a typical factor of {} (1 is perfect).",
                 100.0 * CONFIDENCE,
                 short(self.fit.held_out_factor())
             ),

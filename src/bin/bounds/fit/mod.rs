@@ -28,7 +28,7 @@ use columns::Used;
   bounds fit runs.csv --target yield,purity --spec process.rbf --neurons 20 -o model.json
   bounds fit runs.csv --target yield --spec process.rbf --error 0.5 -o model.json")]
 pub struct Arguments {
-    /// A CSV file of samples, or - for standard input
+    /// A table of samples, as CSV or a workbook, or - for standard input
     #[arg(value_name = "DATA.csv")]
     data: PathBuf,
     /// The columns to predict
@@ -136,9 +136,12 @@ pub fn run(arguments: Arguments) -> Outcome {
     match fitted {
         (Ok(fits), is_cut) => {
             let is_complete = !is_cut;
+            // The table's notes name the columns that are not used.
             let report =
-                FitReport { inputs: &inputs, ignored: &ignored, fits: &fits, digits, is_complete };
-            let pictures = arguments.drawing.draw(|| Pictures::of_fit(&report, &data));
+                FitReport { inputs: &inputs, ignored: &[], fits: &fits, digits, is_complete };
+            let pictures = arguments
+                .drawing
+                .draw(|| Pictures::of_fit(&report, &data).with_notes(table.notes()));
             let spec = arguments.save_spec.as_ref().map(|_| fits[0].spec(&data)).transpose();
             let spec = spec.map_err(|error| table.error(error.to_string()))?;
             let status = finish(inputs, &ignored, (fits, spec), digits, is_complete, &arguments)?;
