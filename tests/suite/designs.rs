@@ -185,6 +185,6 @@ fn the_power_function_is_drawn_for_repeats_and_for_points_on_a_decimal_end() {
         folder.write("given.csv", format!("x1\n{given}\n"));
         let run = folder.run_line("design spec.rbf --points 2 --given given.csv --plot p.svg");
         assert_eq!(run.code, 0, "{run:?}");
-        assert!(folder.read("p.svg").contains("gives the worst error"), "{given}");
+        assert!(folder.read("p.svg").contains("how far off a fit"), "{given}");
     }
 }
