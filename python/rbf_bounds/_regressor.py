@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
-from . import _native
+from . import _fitted, _native
 from ._errors import Error, FitWarning
 from ._inputs import Array, Axis, SpecLike, encoded, in_order, is_frame, kinds_of, names_of, table, text_of
 
@@ -100,9 +100,11 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             raise Error(f"the domain has dimension {len(axes)}, but X has {points.shape[1]} columns")
         self._is_flat, values = values.ndim == 1, table(values)
         count = values.shape[1]
+        inputs = inputs or [axis.name for axis in axes] or [f"x{i + 1}" for i in range(points.shape[1])]
+        targets = targets or (["y"] if count == 1 else [f"y{i + 1}" for i in range(count)])
         request = {
-            "inputs": inputs or [axis.name for axis in axes] or [f"x{i + 1}" for i in range(points.shape[1])],
-            "targets": targets or (["y"] if count == 1 else [f"y{i + 1}" for i in range(count)]),
+            "inputs": inputs,
+            "targets": targets,
             "kinds": kinds,
             "spec": spec,
             "radius": None if isinstance(self.radius, str) else self.radius,
@@ -112,21 +114,40 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             "is_logarithm": _TRANSFORMS[self.target_transform],
             "keeps_rows": bool(self.keep_rows),
         }
-        model, report, self._summary, notes, self.is_reached_ = _native.fit(
-            table(points), values, request, (self.effort, self.seed, None)
-        )
-        self._adopt(model)
-        self.report_: dict[str, Any] = json.loads(report)
+        fitted = _fitted.fit(table(points), values, request, (self.effort, self.seed, None))
+        self._is_loaded = False
+        if isinstance(fitted, _fitted.Begun):
+            self._fit: _fitted.Whole | _fitted.Begun = fitted
+            self.inputs_, self.targets_ = inputs, targets
+            self.spec_ = self._each([fitted.network.spec()] * count)
+            self.error_bound_, self.is_reached_ = self._each([None] * count), True
+            return self
+        self._adopt(fitted)
         bounds = [self.report_["targets"][name].get("error_bound") for name in self.targets_]
         self.error_bound_ = self._each([None if bound is None else _above(bound) for bound in bounds])
+        self.is_reached_, notes = fitted.is_reached, fitted.notes
         if not self.is_reached_:
             notes.append(f"an error of {self.error} is not reached even with every neuron")
         for note in notes:
             warnings.warn(note, FitWarning, stacklevel=2)
         return self
 
-    def _adopt(self, model: _native.Model) -> None:
-        self._model = model
+    @property
+    def report_(self) -> dict[str, Any]:
+        """What `bounds fit --json` prints."""
+        check_is_fitted(self)
+        report = self._fit.whole().report
+        if report is None:
+            raise AttributeError("a model that was loaded has no report")
+        return report
+
+    @property
+    def _model(self) -> _native.Model:
+        check_is_fitted(self)
+        return self._fit.whole().model
+
+    def _adopt(self, whole: _fitted.Whole) -> None:
+        self._fit, model = whole, whole.model
         self.inputs_ = model.inputs()
         self.targets_ = [name for name, _ in model.targets()]
         self.spec_ = self._each([spec for _, spec in model.targets()])
@@ -135,18 +156,18 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return values[0] if self._is_flat else values
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
+        return hasattr(self, "_fit")
 
     def _axes(self) -> list[Axis]:
         """The axes of the domain, under the inputs' names."""
         check_is_fitted(self)
-        return [Axis(name, *axis[1:]) for name, axis in zip(self.inputs_, self._model.axes(), strict=True)]
+        return [Axis(name, *axis[1:]) for name, axis in zip(self.inputs_, self._fit.network.axes(), strict=True)]
 
     def _points(self, X: Any) -> Array:
         axes = self._axes()
         if not is_frame(X):
             X = check_array(X, dtype=np.float64)
-        if hasattr(self, "report_"):
+        if not self._is_loaded:
             validate_data(self, X, reset=False, skip_check_array=True)
         if is_frame(X):
             X = encoded(in_order(X, self.inputs_), [(axis.categories, axis.is_dates) for axis in axes])
@@ -164,7 +185,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def predict(self, X: Any, return_std: bool = False) -> Array | tuple[Array, Array]:
         """The network's values and, if asked for, a Gaussian process's standard deviations. Those are estimates."""
         points = self._points(X)
-        values = self._model.values(points)
+        values = self._fit.network.values(points)
         return self._shaped(values + self._model.deviations(points)) if return_std else self._shaped(values * 2)[0]
 
     def predict_band(self, X: Any) -> tuple[Array, Array]:
@@ -179,19 +200,17 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model in the program's own format."""
-        check_is_fitted(self)
         self._model.save(path)
 
     def export(self, path: str | os.PathLike[str], *, name: str = "model", float32: bool = False) -> dict[str, Any]:
         """Writes the model as a C header, and gives what `bounds export --json` prints."""
-        check_is_fitted(self)
         report: dict[str, Any] = json.loads(self._model.export(path, name, float32, (self.effort, self.seed, None)))
         return report
 
     def summary(self) -> str:
         """The fit's report, as `bounds fit` prints it. For a model that was loaded it has just the specs."""
         check_is_fitted(self)
-        return self._summary
+        return self._fit.whole().summary
 
 
 def _above(decimal: str) -> float:
@@ -205,7 +224,7 @@ def load(path: str | os.PathLike[str]) -> Regressor:
     specs = {spec for _, spec in model.targets()}
     regressor = Regressor(specs.pop() if len(specs) == 1 else None)
     regressor._is_flat = len(model.targets()) == 1
-    regressor._summary = "\n".join(f"target: {name}\n{spec}" for name, spec in model.targets())
-    regressor._adopt(model)
+    regressor._is_loaded = True
+    regressor._adopt(_fitted.Whole(model, "\n".join(f"target: {name}\n{spec}" for name, spec in model.targets())))
     regressor.n_features_in_ = len(regressor.inputs_)
     return regressor

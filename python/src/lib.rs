@@ -12,7 +12,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::model::{Model, fit};
+    use crate::model::{Model, Network, fit, network};
     #[pymodule_export]
     use crate::questions::{design, evaluate, outline, toward};
     #[pymodule_export]

@@ -122,6 +122,66 @@ pub fn fit(
     })
 }
 
+/// The network that `fit` would give, where one solve finds it.
+#[pyfunction]
+pub fn network(
+    points: &Bound<'_, PyAny>,
+    values: &Bound<'_, PyAny>,
+    request: Request,
+    work: Work,
+) -> PyResult<Option<Network>> {
+    let (py, points, values) = (points.py(), matrix(points)?, matrix(values)?);
+    work.spend(py, move |_| {
+        let network = request.recipe()?.network(&request.data(points, values)?);
+        Ok(network.map(|network| Network(network.into())))
+    })
+}
+
+/// A network with nothing proved or estimated.
+#[pyclass(frozen, module = "rbf_bounds._native")]
+pub struct Network(Arc<rbf_bounds::network::Network>);
+
+#[pymethods]
+impl Network {
+    fn spec(&self) -> String {
+        self.0.problem().to_spec()
+    }
+
+    fn axes(&self) -> Vec<AxisParts> {
+        axes_of(self.0.problem().domain())
+    }
+
+    fn values(&self, points: &Bound<'_, PyAny>) -> PyResult<[Table; 1]> {
+        let network = self.0.clone();
+        in_chunks(points, network.targets(), move |chunk| {
+            Ok(vec![[network.predict(chunk).map_err(bad_input)?]])
+        })
+    }
+}
+
+/// Tables with a row for each point. `parts` gives their columns for some of the points, a few at a time.
+fn in_chunks<const N: usize>(
+    points: &Bound<'_, PyAny>,
+    columns: usize,
+    parts: impl Fn(&DMatrix<f64>) -> PyResult<Vec<[DMatrix<f64>; N]>> + Send + 'static,
+) -> PyResult<[Table; N]> {
+    let (py, points) = (points.py(), matrix(points)?);
+    Work::PLAIN.spend(py, move |budget| {
+        let rows = points.nrows();
+        let mut all = [(); N].map(|()| DMatrix::zeros(rows, columns));
+        for start in (0..rows).step_by(CHUNK).take_while(|_| !budget.is_over()) {
+            let mut first = 0;
+            for own in parts(&points.rows(start, CHUNK.min(rows - start)).into_owned())? {
+                for (all, part) in all.iter_mut().zip(&own) {
+                    all.view_mut((start, first), part.shape()).copy_from(part);
+                }
+                first += own[0].ncols();
+            }
+        }
+        Ok(all.map(Table))
+    })
+}
+
 impl Model {
     /// Tables with a row for each point and a column for each target, from each network's own.
     fn tables<const N: usize>(
@@ -129,22 +189,10 @@ impl Model {
         points: &Bound<'_, PyAny>,
         own: impl Fn(&rbf_bounds::Model, &DMatrix<f64>) -> PyResult<[DMatrix<f64>; N]> + Send + 'static,
     ) -> PyResult<[Table; N]> {
-        let (py, file, points) = (points.py(), self.0.clone(), matrix(points)?);
-        Work::PLAIN.spend(py, move |budget| {
-            let (rows, columns) =
-                (points.nrows(), file.models.iter().map(|(targets, _)| targets.len()).sum());
-            let mut all = [(); N].map(|()| DMatrix::zeros(rows, columns));
-            for start in (0..rows).step_by(CHUNK).take_while(|_| !budget.is_over()) {
-                let (chunk, mut first) =
-                    (points.rows(start, CHUNK.min(rows - start)).into_owned(), 0);
-                for (targets, model) in &file.models {
-                    for (all, part) in all.iter_mut().zip(own(model, &chunk)?) {
-                        all.view_mut((start, first), part.shape()).copy_from(&part);
-                    }
-                    first += targets.len();
-                }
-            }
-            Ok(all.map(Table))
+        let file = self.0.clone();
+        let columns = file.models.iter().map(|(targets, _)| targets.len()).sum();
+        in_chunks(points, columns, move |chunk| {
+            file.models.iter().map(|(_, model)| own(model, chunk)).collect()
         })
     }
 }

@@ -38,6 +38,18 @@ def test_with_a_stated_kernel_it_is_a_gaussian_process():
     np.testing.assert_allclose(exact.predict(new, return_std=True), theirs.predict(new, return_std=True), rtol=1e-5)
 
 
+def test_a_report_that_waits_is_that_of_the_rows_that_were_fitted():
+    (X, y), (new, _) = samples(500, 0.1), samples(30, seed=1)
+    model = rb.Regressor("kernel matern(5/2, 0.4)\nnoise 0.1 sd\nmean 5").fit(X, y)
+    before, spec = model.predict(new), model.spec_
+    X[:], y[:] = 0, 0
+    copy = pickle.loads(pickle.dumps(model))
+    assert 0.09 < model.report_["targets"]["y"]["cross_validated_rmse"] < 0.12
+    assert copy.report_ == model.report_ and model.report_["targets"]["y"]["spec"] == spec
+    np.testing.assert_allclose(copy.predict(new), before, rtol=1e-12)
+    assert np.abs(before - hill(new)).max() < 0.1 and model.error_bound_ is None
+
+
 def test_bands_hold_the_function_and_intervals_hold_readings():
     X, y = samples(60)
     model, new = rb.Regressor(radius="suggested").fit(X, y), 0.1 + 0.8 * samples(500, seed=1)[0]

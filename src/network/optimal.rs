@@ -12,7 +12,7 @@ use crate::rules::data::Evidence;
 use crate::search::scattered;
 
 /// Up to this many samples, bands are as tight as they can be made, whatever that costs.
-const FEW: usize = 400;
+pub(super) const FEW: usize = 400;
 
 /// The rows of a dense fit.
 #[derive(Clone, Copy)]

@@ -157,9 +157,9 @@ pub(super) fn calibrate(
         return Readings::default();
     }
     let unevenness = unevenness(points, predicted, &sizes);
-    // The rows that are held out have also set the kernel's lengths and the scale, which flatters both.
-    let tuned =
-        points.ncols() + unevenness.iter().map(|term| term.coefficients.len()).sum::<usize>();
+    // The rows that are held out have also set the scale and the kernel's lengths. Spreads allow for the lengths.
+    let tuned = spreads.map_or(points.ncols(), |_| 0)
+        + unevenness.iter().map(|term| term.coefficients.len()).sum::<usize>();
     let flattery = 1.0 + (tuned as f64 / sizes.len() as f64).min(0.5);
     let readings = Readings { unevenness, ..Readings::default() };
     let scaled = |(row, size): (usize, &f64)| {

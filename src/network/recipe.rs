@@ -2,16 +2,16 @@
 
 use rug::Rational;
 
-use super::fit::Origin;
+use super::fit::{Origin, network_alone};
 use super::provenance::Provenance;
-use super::select::{Attempt, choose, choose_domain, held_out_error, without_outliers};
+use super::select::{Attempt, Selection, choose, choose_domain, held_out_error, without_outliers};
 use super::{Data, Fit, FitError, Method, Size, Validation, suggest_radius};
 use crate::approx::Budget;
 use crate::expr::Real;
 use crate::language::Draft;
-use crate::model::{Chosen, NetworkError, Part};
+use crate::model::{Chosen, Network, NetworkError, Part};
 use crate::number::{Rounding, round_to_digits};
-use crate::problem::{Noise, Outline, Problem, Transform};
+use crate::problem::{Domain, Noise, Outline, Problem, Transform};
 
 /// The bound on the noise of a deterministic target is this multiple of the network's largest residual.
 const NOISE_MARGIN: f64 = 1.25;
@@ -74,10 +74,13 @@ pub struct NamedFit {
 impl NamedFit {
     fn new(
         targets: Vec<String>,
-        mut fit: Fit,
-        validations: Vec<Validation>,
+        (fit, validations): (Fit, Vec<Validation>),
+        data: &Data,
         chosen: Chosen,
+        budget: &Budget,
     ) -> NamedFit {
+        let validations = Validation::with_indices(validations, &fit, data, budget);
+        let mut fit = fit.with_slopes(&chosen, budget);
         fit.model.statistics.readings = validations.iter().map(|it| it.readings.clone()).collect();
         NamedFit { targets, fit, validations, set_aside: Vec::new(), chosen }
     }
@@ -147,21 +150,36 @@ impl Recipe {
     ) -> Result<Vec<NamedFit>, FitError> {
         NetworkError::expect("names of targets", targets.len(), data.values().columns())?;
         let names = targets.iter().map(|name| name.as_ref().to_owned());
-        // A spec has one statement a line, so it cannot name an axis with a line break.
-        let can_name = self.names.iter().all(|n| !n.is_empty() && !n.contains(char::is_control));
-        let chosen = || choose_domain(data, if can_name { &self.names } else { &[] });
-        let domain = self.outline.domain.clone().map_or_else(chosen, Ok)?;
-        let transform = self.transform.or(self.outline.transform);
-        let outline = Outline { domain: Some(domain.clone()), transform, ..self.outline.clone() };
+        let (outline, domain) = self.outline_for(data)?;
         if let Some(kernel) = outline.kernel.clone() {
             let problem = outline.problem(domain.clone(), kernel.clone())?;
             let plain = Outline { radius: None, ..outline }.problem(domain, kernel)?;
             return Ok(vec![self.fit_stated([&problem, &plain], data, names.collect(), budget)?]);
         }
-        data.check_transform(transform.unwrap_or_default())?;
+        data.check_transform(outline.transform.unwrap_or_default())?;
         let one =
             |(target, name)| self.fit_chosen(&data.for_target(target), &outline, name, budget);
         names.enumerate().map(one).collect()
+    }
+
+    /// The network that [`fit`](Recipe::fit) gives, where one solve finds it: for 401 to 5,000 rows under a stated
+    /// kernel, with no radius, no size, and no noise but `sd`. That takes a fraction of the time, since nothing is
+    /// proved or estimated. In any other case, and where `fit` would fail, there is none.
+    pub fn network(&self, data: &Data) -> Option<Network> {
+        let kernel = self.outline.kernel.clone();
+        let kernel = kernel.filter(|_| self.radius.is_none() && self.size == Size::Full)?;
+        let (outline, domain) = self.outline_for(data).ok()?;
+        network_alone(&outline.problem(domain, kernel).ok()?, data)
+    }
+
+    /// What is stated, with a domain in any case.
+    fn outline_for(&self, data: &Data) -> Result<(Outline, Domain), FitError> {
+        // A spec has one statement a line, so it cannot name an axis with a line break.
+        let can_name = self.names.iter().all(|n| !n.is_empty() && !n.contains(char::is_control));
+        let chosen = || choose_domain(data, if can_name { &self.names } else { &[] });
+        let domain = self.outline.domain.clone().map_or_else(chosen, Ok)?;
+        let transform = self.transform.or(self.outline.transform);
+        Ok((Outline { domain: Some(domain.clone()), transform, ..self.outline.clone() }, domain))
     }
 
     /// `plain` is the problem without its radius.
@@ -193,7 +211,7 @@ impl Recipe {
         let noise =
             provenance.noise.map(Noise::gaussian).transpose()?.unwrap_or(problem.noise().clone());
         let earlier = is_again
-            .then(|| Fit::new(&plain.clone().with_noise(noise.clone())?, data, Size::Full, budget))
+            .then(|| Fit::full(&plain.clone().with_noise(noise.clone())?, data, budget))
             .transpose()?;
         let mut fit = Fit::from(
             Origin { chosen: &chosen, earlier: earlier.as_ref() },
@@ -205,8 +223,8 @@ impl Recipe {
         if let (Noise::Gaussian(deviation), true) = (noise, is_again) {
             fit.model.statistics.noise = Some(deviation.to_f64());
         }
-        let validations = Validation::of(earlier.as_ref().unwrap_or(&fit), data, budget);
-        Ok(NamedFit::new(targets, fit, validations, chosen))
+        let validations = Validation::by_rows(earlier.as_ref().unwrap_or(&fit), data, budget);
+        Ok(NamedFit::new(targets, (fit, validations), data, chosen, budget))
     }
 
     fn fit_chosen(
@@ -222,7 +240,7 @@ impl Recipe {
                 choose(&data, &Outline { transform: Some(transform), ..outline.clone() }, budget)?;
             let origin = Origin { chosen: &self.chosen(&selection.problem), earlier: None };
             let fit = Fit::from(origin, &selection.problem, &data, size, budget)?;
-            let validation = Validation::of(&fit, &data, budget).remove(0);
+            let validation = Validation::by_rows(&fit, &data, budget).remove(0);
             Ok::<_, FitError>(Attempt { data, selection, fit, validation, set_aside: Vec::new() })
         };
         let judged = |data: &Data, transform| {
@@ -273,8 +291,12 @@ impl Recipe {
         let set_aside = best.set_aside.clone();
         let mut chosen = self.chosen(&best.selection.problem);
         chosen.extend((!set_aside.is_empty()).then_some(Part::Rows));
-        let (fit, validation) = self.bound(best, &mut chosen, budget)?;
-        Ok(NamedFit { set_aside, ..NamedFit::new(vec![name], fit, vec![validation], chosen) })
+        let missed = held_out_error(&best, |_| true);
+        let Attempt { data, selection, fit, validation, .. } = best;
+        let (fit, validation) =
+            self.bound((fit, validation), (&selection, missed), &data, &mut chosen, budget)?;
+        let named = NamedFit::new(vec![name], (fit, vec![validation]), &data, chosen, budget);
+        Ok(NamedFit { set_aside, ..named })
     }
 
     /// The parts of a problem with a chosen kernel that were chosen, the radius aside.
@@ -293,14 +315,15 @@ impl Recipe {
     }
 
     /// Gives the radius, if there is one, to a network that was fitted without. Bands hold for any weights.
+    /// `missed` is its held-out error on the scale of f.
     fn bound(
         &self,
-        plain: Attempt,
+        (plain, mut validation): (Fit, Validation),
+        (selection, missed): (&Selection, f64),
+        data: &Data,
         chosen: &mut Chosen,
         budget: &Budget,
     ) -> Result<(Fit, Validation), FitError> {
-        let missed = held_out_error(&plain, |_| true);
-        let Attempt { data, selection, fit: plain, mut validation, .. } = plain;
         let problem = &selection.problem;
         let size = if let Size::Error(_) = self.size { self.size } else { Size::Full };
         let mut bounded = match (
@@ -326,18 +349,18 @@ impl Recipe {
         };
         if let Some(deviation) = least {
             let is_cut_down = matches!(plain.method, Method::Greedy | Method::TwoStep);
-            let full = is_cut_down.then(|| Fit::new(problem, &data, Size::Full, budget));
-            let residual = largest_residual(full.transpose()?.as_ref().unwrap_or(&plain), &data)?;
+            let full = is_cut_down.then(|| Fit::full(problem, data, budget));
+            let residual = largest_residual(full.transpose()?.as_ref().unwrap_or(&plain), data)?;
             let level = Rational::from_f64(deviation.max(NOISE_MARGIN * residual));
             let level = round_to_digits(&level.unwrap_or_default(), 2, Rounding::Up);
             bounded = bounded.with_noise(Noise::bounded(level)?)?;
         }
         let origin = Origin { chosen, earlier: Some(&plain) };
-        let mut fit = Fit::from(origin, &bounded, &data, size, budget)?;
+        let mut fit = Fit::from(origin, &bounded, data, size, budget)?;
         fit.model.statistics.noise = deviation;
         if fit.method != plain.method {
             let radius = validation.radius;
-            validation = Validation { radius, ..Validation::of(&fit, &data, budget).remove(0) };
+            validation = Validation { radius, ..Validation::by_rows(&fit, data, budget).remove(0) };
         }
         Ok((fit, validation))
     }

@@ -9,17 +9,17 @@ use std::sync::Arc;
 use super::least_squares::{
     HURRIED, Leverages, MOST_CHOSEN, choose, default_neurons, least_squares,
 };
-use super::optimal::{Given, Optimal, Rows};
+use super::optimal::{FEW, Given, Optimal, Rows};
 use super::patches::{Patchwork, Table};
 use super::{Data, FitError, Solver};
 use crate::approx::Budget;
 use crate::model::system::{covariance, remark_ridge};
 use crate::model::{
-    Chosen, ErrorBound, ErrorClaim, Layer, LeastRadius, Model, Network, NetworkError, Parts,
+    Chosen, ErrorBound, ErrorClaim, Layer, LeastRadius, Model, Network, NetworkError, Part, Parts,
     Refutation, SlopeBound,
 };
 use crate::number::BINARY64;
-use crate::problem::{Design, Numbers, Problem, ProblemError, Transform};
+use crate::problem::{Design, Noise, Numbers, Problem, ProblemError, Transform};
 use second_stage::{Candidate, Dense, SecondStage};
 
 /// The most samples that each get a neuron, once the budget is used up.
@@ -27,6 +27,9 @@ const MOST_HURRIED_SAMPLES: usize = 600;
 
 /// Past this many samples, a fit keeps its system for the cross-validation.
 const WORTH_KEEPING: usize = 1000;
+
+/// The corners of cells, for each neuron, that bound the slopes of a fit with no kernel and no radius stated.
+const QUICK_CORNERS: usize = 200;
 
 /// How many neurons a network is to have.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -137,9 +140,17 @@ impl Fit {
         size: Size,
         budget: &Budget,
     ) -> Result<Fit, FitError> {
-        Fit::from(Origin { chosen: &Chosen::new(), earlier: None }, problem, data, size, budget)
+        let origin = Origin { chosen: &Chosen::new(), earlier: None };
+        Ok(Fit::from(origin, problem, data, size, budget)?.with_slopes(&Chosen::new(), budget))
     }
 
+    /// A fit with every neuron and no bounds on its slopes.
+    pub(super) fn full(problem: &Problem, data: &Data, budget: &Budget) -> Result<Fit, FitError> {
+        let origin = Origin { chosen: &Chosen::new(), earlier: None };
+        Fit::from(origin, problem, data, Size::Full, budget)
+    }
+
+    /// It has no bounds on its slopes yet, since it may be only a trial.
     pub(super) fn from(
         origin: Origin,
         problem: &Problem,
@@ -229,7 +240,6 @@ impl Fit {
     ) -> Result<Fit, FitError> {
         let (kept, network) = (candidates.remove(0), model.network());
         network.check_finite()?;
-        budget.report("the gradient");
         let findings =
             |(target, Proved { least_radius, refutation, largest_residual }): (usize, Proved)| {
                 let error = |candidate: &[ErrorBound]| {
@@ -242,10 +252,7 @@ impl Fit {
                         .map(|it| it.in_units(network, target, budget)),
                     error_bound: error(&kept.errors),
                     alternatives: candidates.iter().filter_map(alternative).collect(),
-                    gradient_bounds: match model.refuted_target() {
-                        Some(_) => Vec::new(),
-                        None => gradient_bounds(network, target, budget),
-                    },
+                    gradient_bounds: Vec::new(),
                     largest_residual,
                     refutation,
                 }
@@ -265,6 +272,17 @@ impl Fit {
             solver: None,
             patchwork: None,
         })
+    }
+
+    pub(super) fn with_slopes(mut self, chosen: &Chosen, budget: &Budget) -> Fit {
+        budget.report("the gradient");
+        if !self.is_refuted() {
+            for (target, findings) in self.findings.iter_mut().enumerate() {
+                findings.gradient_bounds =
+                    gradient_bounds(self.model.network(), target, chosen, budget);
+            }
+        }
+        if budget.is_over() { Fit { model: self.model.cut_short(), ..self } } else { self }
     }
 
     /// Whether the data contradict the radius and the noise that were stated.
@@ -350,6 +368,19 @@ fn first_stage(
     Ok(stage(optimal, fitted, method))
 }
 
+/// The network of a full fit, where one dense solve is all that it depends on.
+pub(super) fn network_alone(problem: &Problem, data: &Data) -> Option<Network> {
+    let is_untuned = matches!(problem.noise(), Noise::Exact | Noise::Gaussian(_));
+    data.check(problem).ok()?;
+    (is_untuned && problem.radius().is_none() && !data.are_many(problem).ok()?).then_some(())?;
+    let rows = data.distinct_rows(problem.noise(), problem.transform()).ok()?;
+    (rows.len() > FEW).then_some(())?;
+    let solver = Solver::new(problem, data.points().select_rows(&rows)).ok()?;
+    let network = solver.fit(data.values().select_rows(&rows)).ok()?;
+    (network.check_finite().is_ok() && check_interpolation(&network, data).is_ok())
+        .then_some(network)
+}
+
 /// Checks that a network of exact samples passes through them.
 fn check_interpolation(network: &Network, data: &Data) -> Result<(), FitError> {
     let problem = network.problem();
@@ -408,7 +439,12 @@ fn worst_rows(network: &Network, data: &Data) -> Result<Vec<Miss>, FitError> {
     Ok(worst)
 }
 
-fn gradient_bounds(network: &Network, target: usize, budget: &Budget) -> Vec<SlopeBound> {
+fn gradient_bounds(
+    network: &Network,
+    target: usize,
+    chosen: &Chosen,
+    budget: &Budget,
+) -> Vec<SlopeBound> {
     let Parts { problem, kernel, .. } = &*network.layer;
     let each = if network.bits() > BINARY64 { 40.0 * f64::from(network.bits()) } else { 1.0 };
     let cost = (80.0 + each * network.neurons_at_a_point() as f64)
@@ -419,6 +455,10 @@ fn gradient_bounds(network: &Network, target: usize, budget: &Budget) -> Vec<Slo
     let share = if is_rough { (network.neurons() as f64 / 1000.0).clamp(0.15, 1.0) } else { 1.0 };
     // A cover of thousands of neurons stays far from tight, so it gets less work.
     let evaluations = 2e8 * share / cost / (network.neurons() as f64 / 2000.0).max(1.0);
+    // A first look at a table, with nothing stated, is not kept waiting for them.
+    let is_first_look = chosen.contains(&Part::Kernel) && problem.radius().is_none();
+    let quick = (QUICK_CORNERS * network.neurons() / problem.dimension()) as f64;
+    let evaluations = if is_first_look { evaluations.min(quick) } else { evaluations };
     // A cell takes an evaluation at each corner, and a few cells in many dimensions gain nothing.
     let cells = evaluations * budget.effort() / 2f64.powi(problem.dimension() as i32);
     let is_futile = problem.dimension() > 5 && cells < 4.0 * 2f64.powi(problem.dimension() as i32)

@@ -2,10 +2,11 @@
 
 use rug::Rational;
 
-use super::likelihood::Part;
+use super::guess::Part;
 use super::nearby::Neighbourhoods;
 use super::sample::Sample;
-use super::search::{Choice, Limits};
+use super::search::Choice;
+use super::stage::Limits;
 use crate::expr::Real;
 use crate::kernel::Kernel;
 use crate::network::data::InputKind;

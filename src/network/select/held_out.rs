@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use faer::Mat;
 use rayon::prelude::*;
 use rug::Float;
 
@@ -97,9 +98,7 @@ impl<'a> HeldOut<'a> {
             let unit = |i: usize, j: usize| Float::with_val(bits, u8::from(is_in(i, j)));
             let (rows, is_double) = (SHARE.min(count - start), bits == BINARY64);
             let whitened = factor.whiten(&match is_double {
-                true => {
-                    Matrix::Double(faer::Mat::from_fn(rows, size, |i, j| f64::from(is_in(i, j))))
-                }
+                true => Matrix::Double(Mat::from_fn(rows, size, |i, j| f64::from(is_in(i, j)))),
                 false => Matrix::from_fn(rows, size, bits, unit),
             });
             let squares = whitened.row_dots(&whitened);
@@ -108,6 +107,10 @@ impl<'a> HeldOut<'a> {
         let precisions =
             (0..count).into_par_iter().step_by(SHARE).flat_map_iter(precisions).collect();
         Some(HeldOut { layer, factor, ridge, samples, groups, precisions })
+    }
+
+    pub fn is_binary64(&self) -> bool {
+        self.layer.bits() == BINARY64
     }
 
     /// About the bits that a solve loses: the logarithm of the trace of A⁻¹.
@@ -141,6 +144,40 @@ impl<'a> HeldOut<'a> {
             ((precision.recip() - self.noise(i)).max(0.0) * amplitude).sqrt()
         };
         self.precisions.iter().enumerate().map(power).collect()
+    }
+
+    /// For each sample that is left out, its leverage on the kernel's lengths and on the ridge: the share of its
+    /// error that tuning those on all samples would take away. To first order, tuning is a regression on the
+    /// vectors ∂A c, and this is the leverage of that regression. It is for binary64.
+    pub fn leverages(&self, values: &Numbers) -> Vec<f64> {
+        let Parts { problem, kernel, points, .. } = &**self.layer;
+        let weights = self.factor.solve(&problem.centred(values, BINARY64)).into_double();
+        let (points, weights) = (points.rounded(), weights.transpose().to_owned());
+        let image = |shrunk: Option<usize>| {
+            let factor = |axis| if Some(axis) == shrunk { 0.8 } else { 1.0 };
+            let moved = Mat::from_fn(points.nrows(), points.ncols(), |i, axis| {
+                points[(i, axis)] * factor(axis)
+            });
+            kernel.weighted_sums(moved.as_ref(), moved.as_ref(), weights.as_ref())
+        };
+        let own = image(None);
+        let mut changes: Vec<_> = problem
+            .domain()
+            .intervals()
+            .into_par_iter()
+            .map(|axis| image(Some(axis)) - &own)
+            .collect();
+        changes.push(weights);
+        let rows = Mat::from_fn(changes.len(), points.nrows(), |k, i| changes[k][(i, 0)]);
+        let whitened = self.factor.whiten(&Matrix::Double(rows)).into_double();
+        let basis = whitened.transpose().qr().compute_thin_Q().transpose().to_owned();
+        let solved =
+            self.factor.project(self.factor.factor.unwhiten(Matrix::Double(basis))).into_double();
+        let leverage = |(group, precision): (&Vec<usize>, &f64)| {
+            let along = |k: usize| group.iter().map(|&j| solved[(k, j)]).sum::<f64>().powi(2);
+            (0..solved.nrows()).map(along).sum::<f64>() / precision
+        };
+        self.groups.iter().zip(&self.precisions).map(leverage).collect()
     }
 
     /// Fits one column of values.

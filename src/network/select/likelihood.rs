@@ -1,14 +1,14 @@
-//! The marginal likelihood of a Gaussian process, and its gradient.
+//! The marginal likelihood of a Gaussian process, its gradient, and about its curvature.
 //!
 //! Blocks of rows count as independent, each with covariance tA for A = Σ wₚKₚ + γI. For N rows in all,
 //! the likeliest amplitude is t = Σ yᵀA⁻¹y / N, and the deviance is then N ln t + Σ ln det A. With
-//! c = A⁻¹y, its derivative in entry (i, j) of A is that entry of A⁻¹ − ccᵀ/t.
+//! c = A⁻¹y and vₖ = ∂ₖA c, its derivative is tr(A⁻¹∂ₖA) − cᵀvₖ/t. The mean of its Hessian and of the expected
+//! one is about vₖᵀA⁻¹vₗ/t: the average information of Gilmour, Thompson and Cullis (1995).
 //!
 //! Under a trend, y is what the likeliest polynomial leaves, and that is one for all blocks. If the noise's
 //! variance tγ is known, t follows from γ.
 
 use std::f64::consts::TAU;
-use std::sync::{Arc, LazyLock};
 
 use faer::linalg::solvers::SolveLstsq;
 use faer::linalg::triangular_inverse::invert_lower_triangular;
@@ -16,282 +16,253 @@ use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 use faer::{Mat, Par};
+use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
+use super::guess::{DRIFT, Family, Guess, Part, Season};
+use super::sample::Block;
 use crate::approx::cholesky_in_place;
-use crate::expr::Real;
-use crate::kernel::{IntoLength, Kernel, KernelError, UnitKernel};
-use crate::number::{BINARY64, Shape, add_to_lower, column, column_mut, simd};
-
-/// Columns of a kernel's values that are worked on at a time.
-const STRIP: usize = 32;
+use crate::kernel::{LANES, for_each_block};
+use crate::number::{Shape, add_to_lower, product, simd};
 
 /// Added to every entry, so that no product is a subnormal number, which is slow.
 const SPECK: f64 = 1e-20;
 
-/// A kind of kernel: Matérn's of this smoothness, or the Gaussian for an infinite one.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Family(pub f64);
-
-impl Family {
-    pub const GAUSSIAN: Family = Family(f64::INFINITY);
-
-    pub fn kernel(self, length: impl IntoLength) -> Result<Kernel, KernelError> {
-        if self == Family::GAUSSIAN {
-            Kernel::gaussian(length)
-        } else {
-            Kernel::matern(self.0, length)
-        }
-    }
-
-    /// With every length 1.
-    fn unit(self, dimension: usize) -> Option<Arc<dyn UnitKernel>> {
-        static ENDS: LazyLock<[Real; 2]> = LazyLock::new(|| [0.into(), 1.into()]);
-        self.kernel(1).ok()?.on_unit_cube(&vec![(&ENDS[0], &ENDS[1]); dimension], BINARY64)
-    }
-}
-
-/// A sum of kernels, and a ridge γ.
-#[derive(Clone, Debug)]
-pub(super) struct Guess {
-    pub families: Vec<Family>,
-    /// Logarithms: of γ, and then for each part of its weight and of its lengths. Then come, for each season,
-    /// that of its length, and how many [`DRIFT`]s its cycles are moved.
-    pub logs: Vec<f64>,
-    /// Each is a periodic factor of one part, from the first on. Those parts are Gaussian.
-    pub seasons: Vec<Season>,
-    /// The number of the trend's monomials, or 0.
-    pub terms: usize,
-}
-
-/// The share of a cycle, over a whole side, by which the search moves a season in one unit.
-pub(super) const DRIFT: f64 = 0.02;
-
-/// A period along an axis.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Season {
-    pub axis: usize,
-    /// The periods in a side of the domain.
-    pub cycles: f64,
-    /// Whether it is one of the calendar, and so is not moved.
-    pub is_fixed: bool,
-}
-
-/// One term of a guess.
-pub(super) struct Part<'a> {
-    pub family: Family,
-    pub weight: f64,
-    pub log_lengths: &'a [f64],
-    /// Its season, and the length of that.
-    pub season: Option<(Season, f64)>,
-}
-
-impl Guess {
-    /// With no season and no trend.
-    pub fn new(families: Vec<Family>, logs: Vec<f64>) -> Guess {
-        Guess { families, logs, seasons: Vec::new(), terms: 0 }
-    }
-
-    /// Where the seasons' numbers start.
-    pub fn seasons_start(&self) -> usize {
-        self.logs.len() - 2 * self.seasons.len()
-    }
-
-    pub fn ridge(&self) -> f64 {
-        self.logs[0].exp()
-    }
-
-    /// The numbers that each part has.
-    pub fn stride(&self) -> usize {
-        (self.seasons_start() - 1) / self.families.len()
-    }
-
-    pub fn parts(&self) -> impl Iterator<Item = Part<'_>> {
-        let season = |part: usize| {
-            let (season, own) =
-                (self.seasons.get(part)?, &self.logs[self.seasons_start() + 2 * part..]);
-            Some((Season { cycles: season.cycles + DRIFT * own[1], ..*season }, own[0].exp()))
-        };
-        let parts = self.families.iter().zip(self.logs[1..].chunks(self.stride())).enumerate();
-        parts.map(move |(part, (&family, logs))| Part {
-            season: season(part),
-            family,
-            weight: logs[0].exp(),
-            log_lengths: &logs[1..],
-        })
-    }
-}
-
-/// Rows whose dependence on each other is counted.
-pub(super) struct Block {
-    /// Their places in the sample.
-    pub rows: Vec<usize>,
-    /// An axis of categories has an indicator for each, over √2.
-    pub points: Mat<f64>,
-    /// The axis of each column.
-    pub owners: Vec<usize>,
-    /// The values, and then the monomials that a trend may have.
-    pub values: Mat<f64>,
-}
-
-/// A part's kernel and weight, and a block's points over its lengths. A season adds a point of a circle.
+/// One part of a guess, on one block.
 struct Term<'a> {
+    family: Family,
+    weight: f64,
+    /// The block's points over the lengths, and zeros up to whole vectors. A season adds a point of a circle.
+    points: Mat<f64>,
     /// The coordinate along its season, if it has one.
     along: Option<&'a [f64]>,
-    kernel: &'a dyn UnitKernel,
-    weight: f64,
-    points: Mat<f64>,
 }
 
-impl Term<'_> {
-    /// Gives `visit` each column's index and its values from the diagonal down.
-    #[inline(always)]
-    fn for_each_column(&self, mut visit: impl FnMut(usize, &[f64])) {
-        let (points, size) = (self.points.as_ref(), self.points.nrows());
-        let mut strip = Mat::zeros(size, STRIP);
-        for start in (0..size).step_by(STRIP) {
-            let (rows, columns) = (size - start, STRIP.min(size - start));
-            let out = strip.submatrix_mut(0, 0, rows, columns);
-            self.kernel.fill(points.subrows(start, rows), points.subrows(start, columns), out);
-            simd::vectorised(
-                #[inline(always)]
-                || (0..columns).for_each(|j| visit(start + j, &strip.col_as_slice(j)[j..rows])),
-            );
+impl<'a> Term<'a> {
+    fn new(block: &'a Block, part: Part) -> Term<'a> {
+        let (size, width) = block.points.shape();
+        let circle = if part.season.is_some() { 2 } else { 0 };
+        let mut points = Mat::zeros(size.next_multiple_of(LANES), width + circle);
+        for (column, &axis) in block.owners.iter().enumerate() {
+            let scale = (-part.log_lengths[axis]).exp();
+            let pairs = points.col_as_slice_mut(column).iter_mut();
+            pairs.zip(block.points.col_as_slice(column)).for_each(|(own, x)| *own = x * scale);
         }
+        let along = part.season.map(|(Season { axis, cycles, .. }, length)| {
+            let x = block.points.col_as_slice(block.owners.partition_point(|&own| own < axis));
+            for (i, x) in x.iter().enumerate() {
+                let (sin, cos) = (TAU * cycles * x).sin_cos();
+                (points[(i, width)], points[(i, width + 1)]) = (cos / length, sin / length);
+            }
+            x
+        });
+        Term { family: part.family, weight: part.weight, points, along }
+    }
+
+    /// Gives `visit` the lower triangle in pieces of columns, each with its first row and its column, after
+    /// `fill` has replaced the squared distances. They are whole vectors, with 0 above the diagonal.
+    #[inline(always)]
+    fn for_each_piece(
+        &self,
+        fill: fn(Family, &mut [f64]),
+        mut visit: impl FnMut((usize, usize), &mut [f64]),
+    ) {
+        let (size, scales) = (self.points.nrows(), vec![1.0; self.points.ncols()]);
+        for start in (0..size).step_by(LANES) {
+            let (x, y) =
+                (self.points.subrows(start, size - start), self.points.subrows(start, LANES));
+            for_each_block(&scales, x, y, |block| {
+                fill(self.family, block.entries);
+                let (row, first) = block.start;
+                simd::vectorised(
+                    #[inline(always)]
+                    || {
+                        for (j, piece) in (first..).zip(block.entries.chunks_exact_mut(block.rows))
+                        {
+                            if row == 0 {
+                                let top = piece[..LANES].iter_mut().enumerate();
+                                top.for_each(|(i, entry)| {
+                                    *entry = if i < j { 0.0 } else { *entry }
+                                });
+                            }
+                            visit((start + row, start + j), piece);
+                        }
+                    },
+                );
+            });
+        }
+    }
+}
+
+/// Sums over the lower triangles of the ∂ₖA.
+struct Sums {
+    /// The lower triangle of A⁻¹.
+    inverse: Mat<f64>,
+    /// c.
+    weights: Vec<f64>,
+    /// Each vₖ.
+    images: Mat<f64>,
+    /// Half of each tr(A⁻¹∂ₖA), in lanes.
+    traces: Vec<[f64; LANES]>,
+}
+
+impl Sums {
+    /// Adds a piece of a column of ∂ₖA and its mirror image.
+    #[inline(always)]
+    fn add(&mut self, k: usize, (row, j): (usize, usize), piece: &[f64]) {
+        let (own, image) = (self.weights[j], self.images.col_as_slice_mut(k));
+        let (mut trace, mut sums) = (self.traces[k], [0.0; LANES]);
+        let inverse = self.inverse.col_as_slice(j)[row..].as_chunks::<LANES>().0;
+        let known = inverse.iter().zip(self.weights[row..].as_chunks::<LANES>().0);
+        let entries =
+            piece.as_chunks::<LANES>().0.iter().zip(image[row..].as_chunks_mut::<LANES>().0);
+        for ((entries, image), (&inverse, &weights)) in entries.zip(known) {
+            let (entries, mut new) = (*entries, *image);
+            for lane in 0..LANES {
+                new[lane] += entries[lane] * own;
+                sums[lane] += entries[lane] * weights[lane];
+                trace[lane] += entries[lane] * inverse[lane];
+            }
+            *image = new;
+        }
+        image[j] += sums.iter().sum::<f64>();
+        self.traces[k] = trace;
+    }
+
+    /// Adds a multiple of the identity.
+    fn add_diagonal(&mut self, k: usize, multiple: f64) {
+        let pairs = self.images.col_as_slice_mut(k).iter_mut().zip(&self.weights);
+        pairs.for_each(|(image, weight)| *image += multiple * weight);
+        self.traces[k][0] += multiple / 2.0 * self.inverse.diagonal().column_vector().sum();
     }
 }
 
 /// One block's A = LLᵀ.
 struct Factored<'a> {
+    owners: &'a [usize],
     terms: Vec<Term<'a>>,
+    /// L, and more rows and columns up to whole vectors.
     lower: Mat<f64>,
     /// L⁻¹y, and the same of the monomials.
     whitened: Mat<f64>,
 }
 
 impl<'a> Factored<'a> {
-    fn new(block: &'a Block, guess: &Guess, kernels: &'a [Arc<dyn UnitKernel>]) -> Option<Self> {
-        let term = |(part, kernel): (Part, &'a Arc<dyn UnitKernel>)| {
-            let mut points = block.points.clone();
-            for (column, &axis) in points.col_iter_mut().zip(&block.owners) {
-                let scale = (-part.log_lengths[axis]).exp();
-                column.iter_mut().for_each(|x| *x *= scale);
-            }
-            let mut along = None;
-            if let Some((Season { axis, cycles, .. }, length)) = part.season {
-                let x = block.points.col_as_slice(block.owners.partition_point(|&own| own < axis));
-                let circle = Mat::from_fn(x.len(), 2, |i, j| {
-                    (TAU * (cycles * x[i] - j as f64 / 4.0)).cos() / length
-                });
-                (points, along) = (faer::concat![[points, circle]], Some(x));
-            }
-            Term { along, kernel: &**kernel, weight: part.weight, points }
-        };
-        let terms: Vec<Term> = guess.parts().zip(kernels).map(term).collect();
-        let size = block.points.nrows();
-        let mut lower = Mat::zeros(size, size);
+    fn new(block: &'a Block, guess: &Guess) -> Option<Self> {
+        let terms: Vec<Term> = guess.parts().map(|part| Term::new(block, part)).collect();
+        let (size, padded) = (block.points.nrows(), terms[0].points.nrows());
+        let mut lower = Mat::zeros(padded, padded);
         for term in &terms {
-            term.for_each_column(
+            let weight = term.weight;
+            term.for_each_piece(
+                Family::fill,
                 #[inline(always)]
-                |j, values| {
-                    let entries = lower.col_as_slice_mut(j)[j..].iter_mut().zip(values);
-                    entries.for_each(|(entry, value)| *entry += term.weight * (value + SPECK));
+                |(row, j), values| {
+                    let entries = lower.col_as_slice_mut(j)[row..].iter_mut().zip(values);
+                    entries.for_each(|(entry, value)| *entry += weight * (*value + SPECK));
                 },
             );
         }
-        let ridge = guess.ridge();
-        (0..size).for_each(|i| lower[(i, i)] += ridge);
-        cholesky_in_place(lower.as_mut()).then_some(())?;
+        let (ridge, mut own) = (guess.ridge(), lower.submatrix_mut(0, 0, size, size));
+        (0..size).for_each(|i| own[(i, i)] += ridge);
+        cholesky_in_place(own.as_mut()).then_some(())?;
         let mut whitened = block.values.subcols(0, 1 + guess.terms).to_owned();
-        solve_lower_triangular_in_place(lower.as_ref(), whitened.as_mut(), Par::Seq);
-        Some(Factored { terms, lower, whitened })
+        solve_lower_triangular_in_place(own.as_ref(), whitened.as_mut(), Par::Seq);
+        Some(Factored { owners: &block.owners, terms, lower, whitened })
     }
 
     fn log_determinant(&self) -> f64 {
-        2.0 * self.lower.diagonal().column_vector().iter().map(|pivot| pivot.ln()).sum::<f64>()
+        2.0 * (0..self.whitened.nrows()).map(|i| self.lower[(i, i)].ln()).sum::<f64>()
     }
 
-    /// This block's share of the gradient, in the order of [`Guess::logs`].
-    fn gradient(self, guess: &Guess, owners: &[usize], amplitude: f64) -> Vec<f64> {
-        let Factored { terms, lower, whitened: mut weights } = self;
-        let size = lower.nrows();
-        solve_upper_triangular_in_place(lower.transpose(), weights.as_mut(), Par::Seq);
-        let mut inverse = Mat::zeros(size, size);
-        invert_lower_triangular(inverse.as_mut(), lower.as_ref(), Par::Seq);
-        let (mut slopes, weights) = (lower, weights.col_as_slice(0));
-        for j in 0..size {
-            let (factor, mut slopes) = (-weights[j] / amplitude, slopes.as_mut());
-            let entries = column_mut(&mut slopes, j)[j..].iter_mut().zip(&weights[j..]);
-            entries.for_each(|(slope, weight)| *slope = factor * weight);
-        }
-        add_to_lower(slopes.as_mut(), 1.0, inverse.transpose(), inverse.transpose(), Shape::Upper);
-        mirror(&mut slopes);
-
-        let mut gradient = vec![guess.ridge() * slopes.diagonal().column_vector().sum()];
-        let mut of_seasons = Vec::new();
-        for term in &terms {
-            let mut total = 0.0;
-            term.for_each_column(
+    /// Each tr(A⁻¹∂ₖA), in the order of [`Guess::logs`], and the products under A⁻¹ of the vₖ and of y.
+    fn derivatives(self, guess: &Guess) -> (DVector<f64>, DMatrix<f64>) {
+        let Factored { owners, terms, lower, whitened } = self;
+        let (size, padded, count) = (whitened.nrows(), lower.nrows(), guess.logs.len());
+        let (own, mut weights) = (lower.submatrix(0, 0, size, size), whitened.clone());
+        solve_upper_triangular_in_place(own.transpose(), weights.as_mut(), Par::Seq);
+        let mut undoing = Mat::zeros(size, size);
+        invert_lower_triangular(undoing.as_mut(), own, Par::Seq);
+        let (mut inverse, upper) = (lower, undoing.transpose());
+        (0..padded).for_each(|j| inverse.col_as_slice_mut(j).fill(0.0));
+        add_to_lower(inverse.submatrix_mut(0, 0, size, size), 1.0, upper, upper, Shape::Upper);
+        let mut sums = Sums {
+            inverse,
+            weights: [weights.col_as_slice(0), &[0.0; LANES][..padded - size]].concat(),
+            images: Mat::zeros(padded, count),
+            traces: vec![[0.0; LANES]; count],
+        };
+        sums.add_diagonal(0, guess.ridge());
+        let mut shares = vec![0.0; padded];
+        for (part, term) in terms.iter().enumerate() {
+            let (first, season) = (1 + part * guess.stride(), guess.seasons_start() + 2 * part);
+            let (weight, points, circle) = (term.weight, &term.points, owners.len());
+            // The first weight is never moved.
+            if part > 0 {
+                term.for_each_piece(
+                    Family::fill,
+                    #[inline(always)]
+                    |place, values| {
+                        values.iter_mut().for_each(|value| *value *= weight);
+                        sums.add(first, place, values);
+                    },
+                );
+                sums.add_diagonal(first, -weight);
+            }
+            term.for_each_piece(
+                Family::fill_slopes,
                 #[inline(always)]
-                |j, values| {
-                    total += 2.0 * simd::dot(&slopes.col_as_slice(j)[j..], values) - slopes[(j, j)];
+                |(row, j), slopes| {
+                    let shares = &mut shares[..slopes.len()];
+                    slopes.iter_mut().for_each(|slope| *slope = weight * (SPECK * SPECK - *slope));
+                    for column in 0..points.ncols() {
+                        let (x, centre) =
+                            (&points.col_as_slice(column)[row..], points[(j, column)]);
+                        for ((share, slope), x) in shares.iter_mut().zip(&*slopes).zip(x) {
+                            *share = slope * (x - centre) * (x - centre);
+                        }
+                        sums.add(
+                            owners.get(column).map_or(season, |axis| first + 1 + axis),
+                            (row, j),
+                            shares,
+                        );
+                    }
+                    if let Some(x) = term.along.filter(|_| j < size) {
+                        let [cos, sin] = [circle, circle + 1].map(|own| points.col_as_slice(own));
+                        for ((share, slope), i) in shares.iter_mut().zip(&*slopes).zip(row..size) {
+                            let turn = sin[j] * cos[i] - cos[j] * sin[i];
+                            *share = slope * TAU * DRIFT * (x[i] - x[j]) * turn;
+                        }
+                        sums.add(season + 1, (row, j), shares);
+                    }
                 },
             );
-            gradient.push(term.weight * total);
-            // A longer length draws both points of each pair toward the origin.
-            let points = term.points.as_ref();
-            let pulls = term.kernel.gradient(points, points, slopes.as_ref());
-            let along = |axis| simd::dot(column(points, axis), pulls.col_as_slice(axis));
-            let (first, circle) = (gradient.len(), owners.len());
-            gradient.resize(first + guess.stride() - 1, 0.0);
-            for (column, axis) in owners.iter().enumerate() {
-                gradient[first + axis] -= 2.0 * term.weight * along(column);
-            }
-            if let Some(x) = term.along {
-                let turn = |i: usize| {
-                    x[i] * (pulls[(i, circle + 1)] * points[(i, circle)]
-                        - pulls[(i, circle)] * points[(i, circle + 1)])
-                };
-                of_seasons.push(-2.0 * term.weight * (along(circle) + along(circle + 1)));
-                of_seasons.push(2.0 * term.weight * TAU * DRIFT * (0..size).map(turn).sum::<f64>());
-            }
         }
-        [gradient, of_seasons].concat()
-    }
-}
-
-/// Copies the lower triangle to the upper, in strips that stay in the cache.
-fn mirror(matrix: &mut Mat<f64>) {
-    for start in (0..matrix.nrows()).step_by(STRIP) {
-        for j in start..matrix.nrows() {
-            (start..j.min(start + STRIP)).for_each(|i| matrix[(i, j)] = matrix[(j, i)]);
-        }
+        let images = product(undoing.as_ref(), sums.images.subrows(0, size));
+        let all = faer::concat![[images, whitened]];
+        let products = product(all.transpose(), all.as_ref());
+        (
+            DVector::from_fn(count, |k, _| 2.0 * sums.traces[k].iter().sum::<f64>()),
+            DMatrix::from_fn(count + 1, count + 1, |k, l| products[(k, l)]),
+        )
     }
 }
 
 /// The likelihood of one guess.
-pub(super) struct Likelihood {
+pub(super) struct Likelihood<'a> {
     /// Twice the negative logarithm, up to a constant.
     pub deviance: f64,
     /// The likeliest t.
     pub amplitude: f64,
-    /// That of the deviance, if it was asked for, and else zeros.
-    pub gradient: Vec<f64>,
+    /// Σ yᵀA⁻¹y/t − N, if the noise's variance sets t.
+    excess: Option<f64>,
+    factors: Vec<Factored<'a>>,
 }
 
-impl Likelihood {
+impl<'a> Likelihood<'a> {
     /// There is none where binary64 cannot factor a block. `variance` is that of the noise, if it is known.
-    pub fn new(
-        blocks: &[Block],
-        guess: &Guess,
-        variance: Option<f64>,
-        with_gradient: bool,
-    ) -> Option<Likelihood> {
-        let owners = &blocks[0].owners;
-        let unit =
-            |part: Part| part.family.unit(owners.len() + if part.season.is_some() { 2 } else { 0 });
-        let kernels: Vec<_> = guess.parts().map(unit).collect::<Option<_>>()?;
-        let factor = |block| Factored::new(block, guess, &kernels);
+    pub fn new(blocks: &'a [Block], guess: &Guess, variance: Option<f64>) -> Option<Self> {
+        let factor = |block| Factored::new(block, guess);
         let mut factors: Vec<Factored> = blocks.par_iter().map(factor).collect::<Option<_>>()?;
         if guess.terms > 0 {
             let stacked = factors[1..].iter().fold(factors[0].whitened.clone(), |all, block| {
@@ -308,22 +279,76 @@ impl Likelihood {
         let squares: f64 = factors.iter().map(|block| block.whitened.squared_norm_l2()).sum();
         let amplitude =
             variance.map_or(squares / rows, |variance| variance / guess.ridge()).max(1e-30);
-        let excess = variance.map_or(0.0, |_| squares / amplitude - rows);
+        let excess = variance.map(|_| squares / amplitude - rows);
         let deviance = rows * amplitude.ln()
-            + excess
+            + excess.unwrap_or(0.0)
             + factors.iter().map(Factored::log_determinant).sum::<f64>();
-        let mut gradient = vec![0.0; guess.logs.len()];
-        if with_gradient {
-            gradient[0] = excess;
-            let share = |block: Factored| block.gradient(guess, owners, amplitude);
-            for share in factors.into_par_iter().map(share).collect::<Vec<_>>() {
-                gradient.iter_mut().zip(share).for_each(|(sum, term)| *sum += term);
+        let likelihood = Likelihood { deviance, amplitude, excess, factors };
+        (deviance.is_finite() && squares.is_finite()).then_some(likelihood)
+    }
+
+    /// The deviance's gradient at the same guess, and its average information.
+    pub fn derivatives(self, guess: &Guess) -> (DVector<f64>, DMatrix<f64>) {
+        let shares: Vec<_> = self.factors.into_par_iter().map(|it| it.derivatives(guess)).collect();
+        let total = shares.into_iter().reduce(|a, b| (a.0 + b.0, a.1 + b.1));
+        let ((traces, products), count) = (total.expect("there is a block"), guess.logs.len());
+        let products = products / self.amplitude;
+        let (with_values, squares) =
+            (products.column(count).rows(0, count).into_owned(), products[(count, count)]);
+        let mut gradient = traces - &with_values;
+        let mut information = products.view((0, 0), (count, count)).into_owned();
+        match self.excess {
+            // A larger γ lowers t, which takes y from v₀.
+            Some(excess) => {
+                gradient[0] += excess;
+                for k in 0..count {
+                    information[(0, k)] -= with_values[k];
+                    information[(k, 0)] -= with_values[k];
+                }
+                information[(0, 0)] += squares;
+            }
+            // A free t takes up what lies along y.
+            None => information.ger(-squares.max(1e-300).recip(), &with_values, &with_values, 1.0),
+        }
+        (gradient, information)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gradient_is_that_of_the_deviance() {
+        let x = |i: usize, j: usize| ((i * i + 7 * j * i + j) as f64).sin() / 2.0;
+        let block = |size: usize| Block {
+            rows: (0..size).collect(),
+            points: Mat::from_fn(size, 3, x),
+            owners: vec![0, 1, 1],
+            values: Mat::from_fn(size, 3, |i, j| {
+                [(9.0 * x(i, 0)).sin() + x(i, 2), 1.0, x(i, 1)][j]
+            }),
+        };
+        let blocks = [block(21), block(203)];
+        for (family, variance) in [(0.5, None), (1.5, Some(0.01)), (4.5, None)] {
+            let guess = Guess {
+                families: vec![Family::GAUSSIAN, Family(family)],
+                logs: vec![-3.0, 0.0, -0.5, 0.3, -1.0, -1.5, -0.8, 0.2, 0.4],
+                seasons: vec![Season { axis: 0, cycles: 3.0, is_fixed: false }],
+                terms: 2,
+            };
+            let at = |guess: &Guess| Likelihood::new(&blocks, guess, variance).unwrap();
+            let (gradient, information) = at(&guess).derivatives(&guess);
+            for k in (0..guess.logs.len()).filter(|&k| k != 1) {
+                let [below, above] = [-1e-5, 1e-5].map(|step| {
+                    let mut moved = guess.clone();
+                    moved.logs[k] += step;
+                    at(&moved).deviance
+                });
+                let slope = (above - below) / 2e-5;
+                assert!((slope - gradient[k]).abs() < 1e-5 * (1.0 + slope.abs()), "{family}, {k}");
+                assert!(information[(k, k)] > 0.0);
             }
         }
-        (deviance.is_finite() && squares.is_finite()).then_some(Likelihood {
-            deviance,
-            amplitude,
-            gradient,
-        })
     }
 }

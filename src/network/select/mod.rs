@@ -3,6 +3,7 @@
 //! Everything here is an estimate. What is proved of a fit holds for the problem that was chosen.
 
 mod frame;
+mod guess;
 mod held_out;
 mod likelihood;
 mod nearby;
@@ -11,6 +12,7 @@ mod sample;
 mod search;
 mod seasons;
 mod sensitivity;
+mod stage;
 mod validation;
 
 use rand::SeedableRng;
@@ -22,6 +24,7 @@ pub(super) use outliers::{Attempt, held_out_error, without_outliers};
 pub use validation::{Validation, suggest_radius};
 
 use super::data::MOST_SAMPLES;
+use super::optimal::FEW;
 use super::solver::{BITS_TO_LOSE_WITH_NOISE, bits_to_lose};
 use super::{Data, FitError};
 use crate::approx::Budget;
@@ -31,8 +34,9 @@ use crate::model::system::remark_ridge;
 use crate::number::BINARY64;
 use crate::problem::{Noise, Outline, Problem, Transform};
 use frame::Frame;
+use guess::stretched;
 use held_out::HeldOut;
-use search::{Choice, stretched};
+use search::Choice;
 
 /// Samples may be exact if noise lowers the deviance by less than this.
 const NO_EVIDENCE: f64 = 0.2;
@@ -129,11 +133,8 @@ pub(super) fn choose(
     let rows = &rows[..rows.len().min(MOST_SAMPLES)];
     let weights: f64 = choice.guess.parts().map(|part| part.weight).sum();
     let least = 1.1 * weights * rows.len() as f64 / BITS_TO_LOSE_WITH_NOISE.exp2();
-    let ridge = if rows.len() <= MOST_WIDE_SAMPLES {
-        choice.guess.ridge().max(least)
-    } else {
-        choice.guess.ridge()
-    };
+    let ridge =
+        if rows.len() <= FEW { choice.guess.ridge().max(least) } else { choice.guess.ridge() };
     let noisy = exact.with_noise(frame.noise(&choice, ridge)?)?;
     let is_faint = repeats_agree && choice.amplitude * ridge < FAINT * FAINT;
     let may_be_exact = repeats_agree && choice.gain_of_noise < NO_EVIDENCE;

@@ -5,10 +5,21 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use faer::Mat;
 use faer::linalg::solvers::SolveLstsq;
 
-use super::likelihood::Block;
 use crate::kernel::Polynomials;
 use crate::number::select;
 use crate::problem::{Domain, Trend};
+
+/// Rows whose dependence on each other is counted.
+pub(super) struct Block {
+    /// Their places in the sample.
+    pub rows: Vec<usize>,
+    /// An axis of categories has an indicator for each, over √2.
+    pub points: Mat<f64>,
+    /// The axis of each column.
+    pub owners: Vec<usize>,
+    /// The values, and then the monomials that a trend may have.
+    pub values: Mat<f64>,
+}
 
 /// Samples in random order, with the points about the origin.
 pub(super) struct Sample {

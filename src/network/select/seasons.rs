@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use faer::Mat;
 
-use super::likelihood::Season;
+use super::guess::Season;
 use super::sample::{Sample, residuals};
 use crate::number::simd;
 use crate::search::lowest_place;

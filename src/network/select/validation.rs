@@ -17,7 +17,7 @@ use crate::network::data::MOST_SAMPLES;
 use crate::network::least_squares::MOST_CHOSEN;
 use crate::network::patches::{Patchwork, Row, stratified};
 use crate::network::readings::{MOST_CENTRES, calibrate};
-use crate::network::{Data, Fit, FitError, Method, Size};
+use crate::network::{Data, Fit, FitError, Method};
 use crate::number::{BINARY64, Rounding, round_to_digits, select};
 use crate::problem::{Noise, Numbers, Problem, Transform};
 
@@ -26,6 +26,12 @@ const MOST_TRIED: usize = 500;
 
 /// The most rows that set the intervals for the next reading.
 const MOST_CALIBRATED: usize = 2000;
+
+/// Past this many rows, each is taken to have the same leverage on the kernel's lengths.
+const MOST_FLATTERED: usize = 1000;
+
+/// No row is taken to have more than this.
+const MOST_LEVERAGE: f64 = 0.7;
 
 /// A suggested radius is at least this multiple of the least one, and of the norm of the likeliest fit.
 const MARGIN: f64 = 1.5;
@@ -54,6 +60,26 @@ pub struct Validation {
 impl Validation {
     /// For each target of a fit of `data`.
     pub fn of(fit: &Fit, data: &Data, budget: &Budget) -> Vec<Validation> {
+        Validation::with_indices(Validation::by_rows(fit, data, budget), fit, data, budget)
+    }
+
+    /// The same estimates, with the Sobol indices of this fit.
+    pub(in crate::network) fn with_indices(
+        mut all: Vec<Validation>,
+        fit: &Fit,
+        data: &Data,
+        budget: &Budget,
+    ) -> Vec<Validation> {
+        if !budget.is_over() {
+            for (own, indices) in all.iter_mut().zip(total_indices(fit.model.network(), data)) {
+                own.sensitivity = indices;
+            }
+        }
+        all
+    }
+
+    /// All but the Sobol indices.
+    pub(in crate::network) fn by_rows(fit: &Fit, data: &Data, budget: &Budget) -> Vec<Validation> {
         budget.report("cross-validation");
         let estimates = match &fit.patchwork {
             _ if budget.is_over() => None,
@@ -71,8 +97,11 @@ pub fn suggest_radius(
     data: &Data,
     budget: &Budget,
 ) -> Result<Option<f64>, FitError> {
-    let fit = Fit::new(problem, data, Size::Full, budget)?;
-    Ok(Validation::of(&fit, data, budget).iter().filter_map(|found| found.radius).reduce(f64::max))
+    let fit = Fit::full(problem, data, budget)?;
+    Ok(Validation::by_rows(&fit, data, budget)
+        .iter()
+        .filter_map(|found| found.radius)
+        .reduce(f64::max))
 }
 
 fn estimate(fit: &Fit, data: &Data, budget: &Budget) -> Option<Vec<Validation>> {
@@ -109,8 +138,7 @@ fn estimate(fit: &Fit, data: &Data, budget: &Budget) -> Option<Vec<Validation>> 
     let (transform, fitted) = (problem.transform(), network.values(&points).ok()?);
     let measured = data.values().rounded().select_rows(&left_out);
     let readings = measured.map(|value| transform.apply(value));
-    let (nugget, spreads) = spreads(fit, &all, &system).unzip();
-    let mut sensitivities = total_indices(network, data).into_iter();
+    let (nugget, spreads) = spreads(fit, &all, &system, &values).unzip();
     let lines: Vec<u64> = left_out.iter().map(|&row| data.line(row)).collect();
     let validation = |target: usize| {
         let (values, least) =
@@ -131,7 +159,7 @@ fn estimate(fit: &Fit, data: &Data, budget: &Budget) -> Option<Vec<Validation>> 
         let rows_left = LeftOut {
             points: points.rounded(),
             lines: &lines,
-            spreads: nugget.zip(spreads.as_deref()),
+            spreads: nugget.zip(spreads.as_ref().map(|all| &all[target][..])),
         };
         let found = rows_left.validation(
             transform,
@@ -139,7 +167,6 @@ fn estimate(fit: &Fit, data: &Data, budget: &Budget) -> Option<Vec<Validation>> 
             [&errors, residuals.as_slice()],
             radius,
         );
-        let found = Validation { sensitivity: sensitivities.next().unwrap_or_default(), ..found };
         match rows.len() > problem.free_terms().max(1) {
             true => found,
             false => Validation { rmse: None, readings: Readings::default(), ..found },
@@ -233,7 +260,6 @@ fn estimate_by_patches(fit: &Fit, work: &Patchwork, data: &Data) -> Vec<Validati
     let spreads = fit.model.has_deviations().then_some((fit.ridge, &spreads[..]));
     let (rows_left, fitted) =
         (LeftOut { points: &points, lines: &lines, spreads }, network.on_cube(unit.as_ref()));
-    let mut sensitivities = total_indices(network, data).into_iter();
     let validation = |target: usize| {
         let values = || rows.iter().map(|row| row.values[target]).enumerate();
         let error = |(i, value): (usize, f64)| {
@@ -251,9 +277,7 @@ fn estimate_by_patches(fit: &Fit, work: &Patchwork, data: &Data) -> Vec<Validati
         let radius = norm.hypot(2.0 * room).clamp(MARGIN * norm, most);
         let measured: Vec<f64> =
             values().map(|(_, value)| problem.transform().undo(value)).collect();
-        let found =
-            rows_left.validation(problem.transform(), &measured, [&errors, &residuals], radius);
-        Validation { sensitivity: sensitivities.next().unwrap_or_default(), ..found }
+        rows_left.validation(problem.transform(), &measured, [&errors, &residuals], radius)
     };
     (0..network.targets()).map(validation).collect()
 }
@@ -270,10 +294,30 @@ fn scatter(problem: &Problem, rows: usize) -> (f64, f64, f64) {
 
 /// The variance of a reading about the function, and how far each row that is left out is expected to
 /// stray, for the kernel's own amplitude. There is neither unless predictions can afford the same.
-fn spreads(fit: &Fit, all: &Layer, system: &HeldOut) -> Option<(f64, Vec<f64>)> {
+///
+/// A row has helped to tune the kernel, and so strays less than a new one would. There are spreads for each target.
+fn spreads(
+    fit: &Fit,
+    all: &Layer,
+    system: &HeldOut,
+    values: &Numbers,
+) -> Option<(f64, Vec<Vec<f64>>)> {
     let of = |system: &HeldOut| {
         let nugget = system.ridge * all.kernel.amplitude().to_f64();
-        (nugget, system.powers().into_iter().map(|power| power.hypot(nugget.sqrt())).collect())
+        let own = |target: usize| {
+            let leverages = match system.is_binary64() && values.rows() <= MOST_FLATTERED {
+                true => system.leverages(&values.select_column(target)),
+                false => vec![
+                    all.problem.dimension() as f64 / values.rows() as f64;
+                    system.samples.len()
+                ],
+            };
+            let spread = |(power, leverage): (f64, f64)| {
+                power.hypot(nugget.sqrt()) * (1.0 - leverage.min(MOST_LEVERAGE))
+            };
+            system.powers().into_iter().zip(leverages).map(spread).collect()
+        };
+        (nugget, (0..values.columns()).map(own).collect())
     };
     let count = all.points.count();
     if fit.method != Method::Optimal || covariance(&all.problem).is_some() {

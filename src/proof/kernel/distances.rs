@@ -9,7 +9,7 @@ use crate::number::{column, simd};
 const ENTRIES: usize = 1536;
 
 /// The entries of the widest vector.
-const LANES: usize = 8;
+pub const LANES: usize = 8;
 
 /// Some rows and columns of the matrix of all pairs.
 pub struct Block<'a> {

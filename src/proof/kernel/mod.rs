@@ -42,3 +42,9 @@ pub(crate) use separated::Factor;
 pub(crate) use unit::GUARD_BITS;
 #[doc(hidden)]
 pub use unit::{Separation, UnitKernel, least};
+#[cfg(feature = "full")]
+pub(crate) use {
+    distances::{LANES, for_each_block},
+    families::{Gaussian, HalfInteger},
+    radial::Profile,
+};

@@ -34,14 +34,18 @@ impl ErrorBound {
     /// The same in the target's units, for the network that it is about.
     ///
     /// Under a logarithm, a largest error of E there is one of at most exp(E) − 1 times the largest prediction,
-    /// once E has taken in the platform's exponential, which is held to be within 8 roundings. A mean error does
-    /// not carry over, unless it is an estimate anyway.
+    /// and the exponential's own rounding adds to that. A mean error does not carry over, unless it is an estimate
+    /// anyway.
     pub(crate) fn in_units(&self, network: &Network, target: usize, budget: &Budget) -> f64 {
         let Some(ceiling) = network.ceiling(target, budget) else { return self.value };
-        if network.problem().norm() != Norm::Sup || self.standing == Standing::Probable {
+        let is_largest = network.problem().norm() == Norm::Sup && self.value.is_finite();
+        if !is_largest || self.standing == Standing::Probable {
             return f64::INFINITY;
         }
-        ((Ball::new(1, 64).rounding_loss(9) + self.value).exp_m1() * ceiling).upper_f64()
+        let error = Ball::new(self.value, 64).exp_m1() * &ceiling;
+        let largest = ceiling + &error;
+        let may_overflow = (&largest * 2.0).upper_f64().is_infinite();
+        if may_overflow { f64::INFINITY } else { (error + largest.rounding_loss(4)).upper_f64() }
     }
 
     /// The bound, on the scale of f and rounded up. It may be infinite.

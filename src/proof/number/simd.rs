@@ -51,6 +51,18 @@ pub fn exp<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
     simd.mul_f64s(horner(simd, &EXP_POLYNOMIAL, r), scale)
 }
 
+/// The exponential of one number, within [`EXP_ERROR`] unless it overflows or underflows. No library of the
+/// platform promises as much.
+pub fn exp_of(x: f64) -> f64 {
+    if x.abs() > -EXP_LEAST_ARGUMENT || x.is_nan() {
+        return rug::Float::with_val(super::BINARY64, x).exp().to_f64();
+    }
+    vectorised(
+        #[inline(always)]
+        || exp(pulp::Scalar::new(), x),
+    )
+}
+
 /// A polynomial, highest power first, by fused steps. It needs at least one coefficient.
 #[inline(always)]
 pub fn horner<S: Simd>(simd: S, coefficients: &[f64], x: S::f64s) -> S::f64s {
@@ -204,6 +216,16 @@ mod tests {
             })
         }
         QuickCheck::new().rng(Gen::from_size_and_seed(200, 1)).quickcheck(holds as fn(_) -> bool);
+    }
+
+    #[test]
+    fn exp_of_one_number_is_within_its_error_over_the_whole_range() {
+        for x in (-7450..7097).step_by(7).map(|tenths| f64::from(tenths) / 10.0) {
+            let exact = Ball::new(x, 128).exp();
+            assert!((exp_of(x) - &exact).abs().is_at_most(&(exact * EXP_ERROR + 5e-324)), "{x}");
+        }
+        assert_eq!([710.0, f64::NEG_INFINITY].map(exp_of), [f64::INFINITY, 0.0]);
+        assert!(exp_of(f64::NAN).is_nan());
     }
 
     #[test]

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::number::simd;
+
 /// The polynomials of some degree, in the axes that are intervals, which cost a function nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Trend(pub(super) u32);
@@ -51,9 +53,9 @@ impl Transform {
         if self == Transform::Log { reading.ln() } else { reading }
     }
 
-    /// From the scale of f to the target's units, with no promise.
+    /// From the scale of f to the target's units, within 4 roundings and an underflow.
     pub(crate) fn undo(self, value: f64) -> f64 {
-        if self == Transform::Log { value.exp() } else { value }
+        if self == Transform::Log { simd::exp_of(value) } else { value }
     }
 }
 

@@ -211,3 +211,35 @@ fn a_fit_of_many_rows_that_has_no_time_is_small_and_incomplete() {
     assert!(named.fit.model.network().neurons() <= 100 && !named.fit.model.is_complete());
     assert!(error(&named, &sample((300, 2), RIDGE, |_| 0.0, 20)) < 0.05);
 }
+
+/// With so few rows for each length, the rows that are held out have flattered the kernel.
+#[test]
+fn intervals_of_a_simulator_with_few_runs_cover_new_readings() {
+    let flow: Field = |x| {
+        (1.0 + 2.0 * x[0]).powi(2) * (3.0 + x[1] - x[2]) * (4.0 + x[3]) / (2.0 + x[4] + 0.1 * x[5])
+    };
+    let share = |seed: u64| {
+        let named = fit(Recipe::default(), &sample((70, 6), flow, |_| 0.0, seed));
+        let [new, truth] = sample((500, 6), flow, |_| 0.0, 100 + seed);
+        let [lower, upper] = named.fit.model.reading_intervals(&new, 0.95).unwrap();
+        (0..500).filter(|&i| (lower[i]..=upper[i]).contains(&truth[i])).count() as f64 / 500.0
+    };
+    let mean = (0..8).map(share).sum::<f64>() / 8.0;
+    assert!((0.91..0.99).contains(&mean), "{mean}");
+}
+
+#[test]
+fn a_network_alone_is_that_of_the_whole_fit() {
+    let rows = sample((450, 2), RIDGE, |_| 0.01, 1);
+    let (data, [new, _]) =
+        (Data::new(&rows[0], &rows[1]).unwrap(), sample((50, 2), RIDGE, |_| 0.0, 2));
+    let start = "domain [0, 1]^2;kernel matern(3/2, 0.3)";
+    for rest in ["", ";noise 0.01 sd;mean 3", ";trend linear;transform log"] {
+        let recipe = stated(&format!("{start}{rest}"));
+        let alone = recipe.network(&data).unwrap().predict(&new).unwrap();
+        assert_eq!(alone, fit(recipe, &rows).fit.model.network().predict(&new).unwrap(), "{rest}");
+    }
+    for rest in [";noise 0.05", ";radius 50"] {
+        assert!(stated(&format!("{start}{rest}")).network(&data).is_none());
+    }
+}

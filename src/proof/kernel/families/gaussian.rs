@@ -42,10 +42,10 @@ impl Profile for Gaussian {
         squares.iter_mut().for_each(|value| *value = -*value);
     }
 
-    /// The normal distribution's moment of order 2n is (2n − 1)!! = 2ⁿ Γ(n + ½)/√π.
+    /// The normal distribution's moment of order 2n is (2n − 1)!!.
     fn derivative(&self, order: u32) -> Ball {
-        let gamma = (Ball::new(order, 64) + 0.5).gamma() / Ball::pi(64).sqrt();
-        gamma.times_power_of_two(order as i32).sqrt().with_bits(self.bits)
+        let moment = (1..order).fold(Ball::new(1, 64), |product, n| product * f64::from(2 * n + 1));
+        moment.sqrt().with_bits(self.bits)
     }
 
     fn fall(&self, distance: &Ball) -> Ball {

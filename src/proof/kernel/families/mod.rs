@@ -16,8 +16,8 @@ mod spline;
 mod wendland;
 
 pub(super) use anchored::Anchored;
-pub(super) use gaussian::Gaussian;
-pub(crate) use half_integer::polynomial as half_integer_polynomial;
+pub(crate) use gaussian::Gaussian;
+pub(crate) use half_integer::{HalfInteger, polynomial as half_integer_polynomial};
 pub(super) use imq::Imq;
 pub(super) use korobov::{Korobov, Periodic};
 pub(super) use matern::Matern;

@@ -15,14 +15,13 @@
 //! 2 E|x − z| − E|z − z′| ≤ 2√v − 2v/D ≤ D/2, where v = E|x − z|².
 
 use faer::Mat;
-use rustc_hash::FxHashMap;
 
-use super::cell::Corner;
+use super::corners::Corners;
 use super::differences::Loss;
 use super::windows::Windows;
 use super::{Cell, CellBound, CellRule, MOST_AXES, worst_axis};
 use crate::kernel::UnitKernel;
-use crate::number::{Ball64, Enclosure};
+use crate::number::{Ball, Ball64, Enclosure};
 use crate::problem::Problem;
 
 /// The rule, for a seminorm that `at` bounds at given points. All values are in units of 2^`unit`.
@@ -31,8 +30,7 @@ pub struct Chords<'a, F> {
     windows: Vec<Windows<'a>>,
     /// For the spline −r, the factor of each axis in r/2, in the square of the unit.
     metric: Option<Vec<Ball64>>,
-    indices: FxHashMap<Corner, u32>,
-    values: Vec<f64>,
+    corners: Corners<f64>,
     largest_seen: f64,
 }
 
@@ -67,45 +65,28 @@ impl<'a, F: Fn(Mat<f64>) -> Vec<f64>> Chords<'a, F> {
         Chords::with_windows(windows.collect(), at)
     }
 
-    fn with_windows(windows: Vec<Windows<'a>>, at: F) -> Self {
-        Chords {
-            at,
-            windows,
-            metric: None,
-            indices: FxHashMap::default(),
-            values: Vec::new(),
-            largest_seen: 0.0,
-        }
+    /// For the size of one function, given bounds on its derivatives by axis and order.
+    pub(in crate::proof::rules) fn of_function(
+        dimension: usize,
+        derivative: impl Fn(usize, u32) -> Ball,
+        at: F,
+    ) -> Self {
+        let windows = |axis| Windows::of_function(axis, |order| derivative(axis, order));
+        Chords::with_windows((0..dimension).map(windows).collect(), at)
     }
 
-    /// Evaluates the corners that are new, and returns the index of every corner of every cell.
-    fn evaluate_corners(&mut self, cells: &[Cell]) -> Vec<u32> {
-        let dimension = self.windows.len();
-        let (mut indices, mut fresh) = (Vec::with_capacity(cells.len() << dimension), Vec::new());
-        for cell in cells {
-            for corner in (0..1 << dimension).map(|index| cell.corner(index)) {
-                indices.push(*self.indices.entry(corner).or_insert_with(|| {
-                    fresh.push(corner);
-                    (self.values.len() + fresh.len() - 1) as u32
-                }));
-            }
-        }
-        let values = (self.at)(Mat::from_fn(fresh.len(), dimension, |i, axis| {
-            cells[0].coordinate(fresh[i], axis)
-        }));
-        self.largest_seen = values.iter().copied().fold(self.largest_seen, f64::max);
-        self.values.extend(values);
-        indices
+    fn with_windows(windows: Vec<Windows<'a>>, at: F) -> Self {
+        Chords { at, windows, metric: None, corners: Corners::new(), largest_seen: 0.0 }
     }
 }
 
 impl<F: Fn(Mat<f64>) -> Vec<f64>> CellRule for Chords<'_, F> {
     fn bound(&mut self, cells: &[Cell]) -> Vec<CellBound> {
-        let indices = self.evaluate_corners(cells);
-        let corners = indices.chunks(1 << self.windows.len());
-        let bound = |(cell, corners): (&Cell, &[u32])| {
-            let value =
-                corners.iter().map(|&index| self.values[index as usize]).fold(0.0, f64::max);
+        let values = self.corners.of(cells, &self.at);
+        self.largest_seen = values.iter().copied().fold(self.largest_seen, f64::max);
+        let corners = values.chunks(1 << self.windows.len());
+        let bound = |(cell, corners): (&Cell, &[f64])| {
+            let value = corners.iter().copied().fold(0.0, f64::max);
             let (mut top, mut bottom, mut losses) =
                 (Ball64::from(value), Ball64::from(1.0), [0.0; MOST_AXES]);
             for (axis, windows) in self.windows.iter_mut().enumerate() {
@@ -129,6 +110,6 @@ impl<F: Fn(Mat<f64>) -> Vec<f64>> CellRule for Chords<'_, F> {
     }
 
     fn evaluations(&self) -> usize {
-        self.values.len()
+        self.corners.count()
     }
 }

@@ -8,6 +8,7 @@
 
 mod cell;
 mod chords;
+mod corners;
 mod covered;
 mod differences;
 mod fixed_weights;
@@ -18,6 +19,7 @@ mod windows;
 pub use cell::Partition;
 pub(crate) use cell::{Cell, MOST_AXES};
 pub(crate) use chords::Chords;
+pub(super) use corners::Corners;
 pub(super) use covered::{Covered, Supremum};
 pub(super) use differences::{Loss, chord_losses, squared_difference};
 pub(crate) use fixed_weights::FixedWeights;

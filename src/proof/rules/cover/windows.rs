@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 use super::Cell;
 use super::differences::{Loss, kernel_losses, trend_losses};
 use crate::kernel::UnitKernel;
-use crate::number::{BINARY64, Ball, Ball64};
+use crate::number::{BINARY64, Ball, Ball64, Enclosure};
 use crate::problem::Problem;
 
 /// The highest order of derivative that is tried.
@@ -50,6 +50,23 @@ pub struct Windows<'a> {
 
 impl<'a> Windows<'a> {
     pub fn new(kernel: &'a dyn UnitKernel, axis: usize, unit: i32) -> Windows<'a> {
+        let windows =
+            Windows::all(|order| kernel.derivative(axis, order).times_power_of_two(-unit));
+        let table = kernel_losses(kernel, axis, unit);
+        Windows { kernel: Some(kernel), unit, windows, ..Windows::from_table(axis, table) }
+    }
+
+    /// For any function whose derivatives along the axis have these bounds, by order.
+    pub fn of_function(axis: usize, derivative: impl Fn(u32) -> Ball) -> Windows<'a> {
+        let bend = Ball64::from_ball(derivative(2)) / 8.0;
+        let loss = |level| Loss::absolute((bend / (1u64 << (2 * level)) as f64).upper());
+        Windows {
+            windows: Windows::all(derivative),
+            ..Windows::from_table(axis, (0..32).map(loss).collect())
+        }
+    }
+
+    fn all(derivative: impl Fn(u32) -> Ball) -> Vec<Window> {
         // Lengths 1, 3/4, 1/2, 3/8, ..., each with the orders at which ρ is a small part of M.
         let mut lengths: Vec<f64> =
             (0..40).map(|i| [1.0, 0.75][i % 2] / f64::from(1 << (i / 2))).collect();
@@ -57,8 +74,7 @@ impl<'a> Windows<'a> {
         for order in 3..=HIGHEST_ORDER {
             let n = f64::from(order);
             factorial = factorial * n;
-            let size = kernel.derivative(axis, order).with_bits(BINARY64).times_power_of_two(-unit)
-                / &factorial;
+            let size = derivative(order).with_bits(BINARY64) / &factorial;
             if !size.is_known() || lengths.is_empty() {
                 break;
             }
@@ -76,8 +92,7 @@ impl<'a> Windows<'a> {
                 log_remainder > -9.0
             });
         }
-        let table = kernel_losses(kernel, axis, unit);
-        Windows { kernel: Some(kernel), unit, windows, ..Windows::from_table(axis, table) }
+        windows
     }
 
     /// The same for the functions of a problem with a trend or with categories.
@@ -110,15 +125,6 @@ impl<'a> Windows<'a> {
     pub fn from_table(axis: usize, table: Vec<Loss>) -> Windows<'a> {
         let (windows, losses) = Default::default();
         Windows { kernel: None, axis, unit: 0, windows, chords: [None; 32], table, losses }
-    }
-
-    /// Bounds the second derivative of f anywhere on the axis, for M = 1, by Markov's inequality.
-    pub fn curvature(&self) -> f64 {
-        let bound = |window: &Window| {
-            let polynomial = window.markov() * (Ball64::from(window.remainder) + 1.0) * 4.0;
-            (polynomial / window.length / window.length + window.curvature).upper()
-        };
-        self.windows.iter().map(bound).fold(f64::INFINITY, f64::min)
     }
 
     pub fn loss(&mut self, cell: &Cell) -> Loss {

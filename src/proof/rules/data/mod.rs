@@ -20,6 +20,7 @@ mod piece;
 mod prior;
 mod quick_band;
 mod slope;
+mod steepness;
 mod supremum;
 #[cfg(test)]
 mod tests;

@@ -1,19 +1,14 @@
-//! A network g on the unit cube: its values, its norm, and its gradient over the domain.
-//!
-//! **The gradient.** In a cell, ∂g is within ‖g‖ times the [slope's error](super::slope) of the slope
-//! across the cell. That slope is within 2‖g‖ Σ chordⱼ/w of its largest value on the cell's edges.
-//! For a flat kernel ‖g‖ is huge, and both losses come from the [windows'](Windows) bound on ∂²g instead.
+//! A network g on the unit cube: its values and its norm.
 
 use faer::Mat;
 
-use super::slope::slope_error;
-use super::supremum::{Seminorm, climb};
+use super::supremum::Seminorm;
 use crate::approx::Budget;
 use crate::expr::Real;
-use crate::kernel::{Points, Polynomials, UnitKernel, least};
+use crate::kernel::{Points, Polynomials, UnitKernel};
 use crate::number::{BINARY64, Ball, Ball64, BallMatrix, Enclosure, Matrix};
 use crate::problem::Problem;
-use crate::rules::cover::{Cell, CellBound, CellRule, MOST_AXES, Refinement, Windows};
+use crate::rules::cover::Refinement;
 
 /// The error of a kernel's values that an evaluation over rug must stay within.
 pub fn wide_tolerance(bits: u32) -> Ball {
@@ -22,8 +17,8 @@ pub fn wide_tolerance(bits: u32) -> Ball {
 
 /// g = `factor` · Σ wⱼK_tⱼ, for a kernel on the unit cube.
 pub struct Neurons<'a> {
-    kernel: &'a dyn UnitKernel,
-    centres: &'a Points,
+    pub(super) kernel: &'a dyn UnitKernel,
+    pub(super) centres: &'a Points,
     /// w, as a column.
     weights: BallMatrix,
     factor: Ball,
@@ -173,123 +168,10 @@ impl<'a> Neurons<'a> {
         let own = polynomials.enclose(points, self.kernel.bits()).times(coefficients).column(0);
         sums.zip(own).map(|(sum, own)| (sum + own).widen(defect.upper_f64())).collect()
     }
-
-    /// Bounds |∂g| along each axis of the cube, after about this many evaluations of g for each at
-    /// the default effort.
-    pub fn steepest(&self, evaluations: usize, budget: &Budget) -> Vec<Ball> {
-        let (dimension, curvatures) =
-            (self.kernel.dimension(), self.curvatures(evaluations, budget));
-        let along = |axis| {
-            let plain = self.norm() * self.kernel.derivative(axis, 1);
-            if dimension > MOST_AXES || !plain.is_known() {
-                return plain;
-            }
-            let (losses, curvatures) = (vec![[None; 32]; dimension], &curvatures[..]);
-            let mut rule = Steepness {
-                neurons: self,
-                axis,
-                curvatures,
-                losses,
-                largest_seen: 0.0,
-                evaluations: 0,
-            };
-            let refinement = Refinement { tolerance: 0.01, goal: None, evaluations };
-            least([plain, Ball::new(climb(&mut rule, dimension, refinement, budget), BINARY64)])
-        };
-        (0..dimension).map(along).collect()
-    }
-
-    /// Bounds |∂²g| along each axis, where g is so small beside its norm that this beats ‖g‖ D₂.
-    fn curvatures(&self, evaluations: usize, budget: &Budget) -> Vec<Ball> {
-        let (kernel, norm) = (self.kernel, self.norm().upper_end());
-        let at =
-            |points: &Points| self.values(points).into_iter().map(Ball64::abs).collect::<Vec<_>>();
-        let is_small = kernel.spline().is_none()
-            && at(self.centres).iter().all(|value| 100.0 * value.upper() < norm.upper_f64());
-        let refinement = Refinement { tolerance: 0.3, goal: None, evaluations };
-        let size = is_small.then(|| {
-            Seminorm { kernel, problem: None, range: norm.clone(), at }.supremum(
-                self.centres,
-                refinement,
-                budget,
-            )
-        });
-        let unit = size.and_then(|size| (size.upper / &norm).upper().get_exp());
-        let along = |axis| match unit {
-            Some(unit) => {
-                norm.times_power_of_two(unit) * Windows::new(kernel, axis, unit).curvature()
-            }
-            None => Ball::unknown(BINARY64),
-        };
-        (0..kernel.dimension()).map(along).collect()
-    }
 }
 
 /// Bounds the root of a quadratic form of the kernel, for weights within `defect` of some that have this value
 /// and this `size`, both in ‖·‖₁. No entry of the form is above 1.
 fn moved_norm(square: &Ball, size: Ball, defect: &Ball) -> Ball {
     (square + (size * 2.0 + defect) * defect).sqrt()
-}
-
-struct Steepness<'a> {
-    neurons: &'a Neurons<'a>,
-    axis: usize,
-    curvatures: &'a [Ball],
-    /// By axis and level: ‖g‖ times the slope's error, or on the other axes times twice the chord.
-    losses: Vec<[Option<f64>; 32]>,
-    largest_seen: f64,
-    evaluations: usize,
-}
-
-impl Steepness<'_> {
-    fn loss(&mut self, cell: &Cell, axis: usize) -> Ball64 {
-        let (neurons, width, is_own) = (self.neurons, cell.width(axis), axis == self.axis);
-        let loss = *self.losses[axis][cell.level(axis)].get_or_insert_with(|| {
-            let Neurons { kernel, .. } = *neurons;
-            let unit = match is_own {
-                true => slope_error(kernel, axis, width),
-                false => kernel.chord(axis, &Ball::new(width, kernel.amplitude().bits())) * 2.0,
-            };
-            let direct = &self.curvatures[axis] * width * if is_own { 0.5 } else { width / 4.0 };
-            least([unit * neurons.norm(), direct]).upper_f64()
-        });
-        Ball64::from(loss) / if is_own { 1.0 } else { cell.width(self.axis) }
-    }
-}
-
-impl CellRule for Steepness<'_> {
-    fn bound(&mut self, cells: &[Cell]) -> Vec<CellBound> {
-        let (dimension, bit) = (self.losses.len(), 1 << self.axis);
-        let corners = Mat::from_fn(cells.len() << dimension, dimension, |row, axis| {
-            let (start, end) = cells[row >> dimension].side(axis);
-            if row >> axis & 1 == 1 { end } else { start }
-        });
-        let values = self.neurons.values(&Points::exact(corners));
-        self.evaluations += values.len();
-        let bound = |(cell, values): (&Cell, &[Ball64])| {
-            let edges = (0..values.len()).filter(|corner| corner & bit == 0);
-            let rise = edges.map(|corner| (values[corner | bit] - values[corner]).abs().upper());
-            let mut upper = Ball64::from(rise.fold(0.0, f64::max)) / cell.width(self.axis);
-            self.largest_seen = self.largest_seen.max(upper.upper());
-            let mut worst = (0.0, self.axis);
-            for axis in 0..dimension {
-                let loss = self.loss(cell, axis);
-                upper = upper + loss;
-                // Halving the cell's own axis doubles the other losses, so they come first.
-                let weight = loss.upper()
-                    * if axis == self.axis { 1.0 } else { 2.0 * (dimension - 1) as f64 };
-                worst = if weight > worst.0 { (weight, axis) } else { worst };
-            }
-            CellBound { upper: upper.upper(), axis: worst.1 }
-        };
-        cells.iter().zip(values.chunks(1 << dimension)).map(bound).collect()
-    }
-
-    fn largest_seen(&self) -> f64 {
-        self.largest_seen
-    }
-
-    fn evaluations(&self) -> usize {
-        self.evaluations
-    }
 }

@@ -10,9 +10,9 @@ use super::slope::slope_error;
 use super::{Bands, Evidence, Neurons, QuickBands, Segments, Supremum};
 use crate::approx::Budget;
 use crate::kernel::{Kernel, Points, UnitKernel};
-use crate::number::{BINARY64, Ball, BallMatrix, Enclosure, Matrix};
+use crate::number::{BINARY64, Ball, Ball64, BallMatrix, Enclosure, Matrix};
 use crate::problem::{Covariance, Domain, Noise, Numbers, Problem};
-use crate::rules::cover::{Refinement, Windows};
+use crate::rules::cover::Refinement;
 
 /// The precision of reference values.
 const PRECISE: u32 = 600;
@@ -254,12 +254,33 @@ fn the_error_of_an_evaluation_pays_for_the_kernel_and_for_the_mean() {
     assert!((1.0..8.0).contains(&(error(-1 << 40) / (2f64.powi(40) * f64::EPSILON))));
 }
 
-/// The bound has room to spare for every function that is easy to write down, so its value is recorded.
 #[test]
-fn the_curvature_of_a_small_function_has_its_recorded_bound() {
-    let kernel = problem(Kernel::gaussian(2).unwrap(), Noise::Exact).unit_kernel(BINARY64).unwrap();
-    let bound = Windows::new(&*kernel, 0, -30).curvature();
-    assert!((bound / 36_187.734_432 - 1.0).abs() < 1e-9, "{bound}");
+fn slopes_of_smooth_networks_are_bounded_closely() {
+    let (start, end) = (0.into(), 1.into());
+    let kernels = [
+        Kernel::gaussian([0.15, 2.0]).unwrap(),
+        Kernel::matern(4.5, [1.5, 0.3]).unwrap(),
+        Kernel::imq(0.4).unwrap() + Kernel::gaussian([3.0, 0.1]).unwrap(),
+    ];
+    let place = |i: usize, axis: usize| ((i * i + 5 * axis * i + axis) as f64).sin().abs();
+    let centres = Points::exact(Mat::from_fn(30, 2, place));
+    let weights = Matrix::Double(Mat::from_fn(30, 1, |i, _| (7.0 * i as f64).cos()));
+    for kernel in kernels {
+        let kernel = kernel.on_unit_cube(&[(&start, &end); 2], BINARY64).unwrap();
+        let network = Neurons::new(&*kernel, &centres, &weights, 0, Ball::new(3, BINARY64));
+        for (axis, bound) in network.steepest(40_000, &Budget::default()).iter().enumerate() {
+            let grid = |shift: f64| {
+                let coordinate = |i: usize, own: usize| {
+                    [i % 201, i / 201][own] as f64 * (1.0 - 1e-6) / 200.0
+                        + if own == axis { shift } else { 0.0 }
+                };
+                network.values(&Points::exact(Mat::from_fn(201 * 201, 2, coordinate)))
+            };
+            let slope = |(a, b): (Ball64, Ball64)| (a - b).abs().lower() / 1e-6;
+            let seen = grid(0.0).into_iter().zip(grid(1e-6)).map(slope).fold(0.0, f64::max);
+            assert!((1.0..1.02).contains(&(bound.upper_f64() / seen)), "{bound:?} for {seen}");
+        }
+    }
 }
 
 /// One neuron of weight 5 has the norm 5, which bounds the value that is rounded and printed.
