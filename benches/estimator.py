@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 import rbf_bounds as rb
+from sklearn.base import clone
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 ROWS, POINTS, REPEATS = 4000, 20_000, 3
@@ -39,13 +40,27 @@ def main() -> None:
     theirs.set_params(alpha=1e-4, optimizer=None)
     banded = rb.Regressor(prior + "noise 0.7 l2", radius=10, effort=1 / 64).fit(x, y)
     few = new[: POINTS // 4]
+    smaller = rb.Regressor(prior + "noise 0.35 l2", radius=10, effort=1 / 64).fit(
+        x[:1000], y[:1000]
+    )
+    their_smaller = clone(theirs).fit(x[:1000], y[:1000])
     jobs: list[tuple[str, Callable[[], object], Callable[[], object]]] = [
         (f"fit {ROWS:,} rows", lambda: ours.fit(x, y), lambda: theirs.fit(x, y)),
+        (
+            "the same, and our report",
+            lambda: ours.fit(x, y).report_,
+            lambda: theirs.fit(x, y),
+        ),
         (f"predict {POINTS:,}", lambda: ours.predict(new), lambda: theirs.predict(new)),
         (
             f"band at {len(few):,}",
             lambda: banded.predict_band(few),
             lambda: theirs.predict(few, return_std=True),
+        ),
+        (
+            f"band at {POINTS:,}, from 1,000 rows",
+            lambda: smaller.predict_band(new),
+            lambda: their_smaller.predict(new, return_std=True),
         ),
     ]
     print(

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from functions import wing_weight
 from numpy.typing import NDArray
 from program import bracket, row, run, table
 from scipy.spatial.distance import pdist
@@ -79,24 +80,6 @@ def hypercubes(options: argparse.Namespace) -> None:
             lower, upper, done = bracket(options.program, spec)
             figures = (f"{x:.3g}" for x in (lower, upper, upper / lower, done.seconds))
             row(f"`{family}…)`", len(lengths), count, *figures)
-
-
-def wing_weight(unit: Array) -> Array:
-    """The weight of a light aircraft's wing, after Forrester, Sóbester and Keane (2008)."""
-    ranges: list[tuple[float, float]] = [
-        (150, 200),
-        (220, 300),
-        (6, 10),
-        (-10, 10),
-        (16, 45),
-    ]
-    ranges += [(0.5, 1), (0.08, 0.18), (2.5, 6), (1700, 2500), (0.025, 0.08)]
-    x = qmc.scale(unit, *np.transpose(ranges)).T
-    cosine = np.cos(np.radians(x[3]))
-    factors = [x[0], x[1], x[2] / cosine**2, x[4], x[5], 100 * x[6] / cosine]
-    powers = [0.758, 0.0035, 0.6, 0.006, 0.04, -0.3]
-    product = np.prod([f**p for f, p in zip(factors, powers, strict=True)], axis=0)
-    return np.asarray(0.036 * product * (x[7] * x[8]) ** 0.49 + x[0] * x[9])
 
 
 def in_batches(

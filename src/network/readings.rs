@@ -111,12 +111,14 @@ fn unevenness(points: &DMatrix<f64>, predicted: &[f64], sizes: &[f64]) -> Vec<Un
     let (count, mean) = (sizes.len(), sizes.iter().sum::<f64>() / sizes.len() as f64);
     // The floor keeps errors of 0 from drawing the scale down without end.
     let sizes: Vec<f64> = sizes.iter().map(|size| size / mean + 0.02).collect();
+    // Sizes with heavier tails than the deviance assumes would show patterns by chance.
+    let dispersion = DVector::from_column_slice(&sizes).variance().clamp(1.0, 3.0);
     let variable = |term: &Unevenness, row: usize| term.variable(points, row, predicted[row]);
     let scored = |mut terms: Vec<Unevenness>| {
         let coefficients: usize = terms.iter().map(|term| term.coefficients.len()).sum();
         let deviance = regress(&mut terms, variable, &sizes);
         let is_allowed = coefficients * ROWS_PER_COEFFICIENT <= count && deviance.is_finite();
-        let price = coefficients as f64 * (count as f64).ln();
+        let price = coefficients as f64 * (count as f64).ln() * dispersion;
         (if is_allowed { deviance + price } else { f64::INFINITY }, terms)
     };
     let term = |input: Option<usize>| {
@@ -158,8 +160,9 @@ pub(super) fn calibrate(
     }
     let unevenness = unevenness(points, predicted, &sizes);
     // The rows that are held out have also set the scale and the kernel's lengths. Spreads allow for the lengths.
+    // A coefficient of the scale counts twice, since it was picked from many.
     let tuned = spreads.map_or(points.ncols(), |_| 0)
-        + unevenness.iter().map(|term| term.coefficients.len()).sum::<usize>();
+        + 2 * unevenness.iter().map(|term| term.coefficients.len()).sum::<usize>();
     let flattery = 1.0 + (tuned as f64 / sizes.len() as f64).min(0.5);
     let readings = Readings { unevenness, ..Readings::default() };
     let scaled = |(row, size): (usize, &f64)| {

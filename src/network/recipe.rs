@@ -80,7 +80,7 @@ impl NamedFit {
         budget: &Budget,
     ) -> NamedFit {
         let validations = Validation::with_indices(validations, &fit, data, budget);
-        let mut fit = fit.with_slopes(&chosen, budget);
+        let mut fit = fit.with_slopes(budget);
         fit.model.statistics.readings = validations.iter().map(|it| it.readings.clone()).collect();
         NamedFit { targets, fit, validations, set_aside: Vec::new(), chosen }
     }

@@ -15,8 +15,8 @@ use super::{Data, FitError, Solver};
 use crate::approx::Budget;
 use crate::model::system::{covariance, remark_ridge};
 use crate::model::{
-    Chosen, ErrorBound, ErrorClaim, Layer, LeastRadius, Model, Network, NetworkError, Part, Parts,
-    Refutation, SlopeBound,
+    Chosen, ErrorBound, ErrorClaim, Layer, LeastRadius, Model, Network, NetworkError, Refutation,
+    SlopeBound,
 };
 use crate::number::BINARY64;
 use crate::problem::{Design, Noise, Numbers, Problem, ProblemError, Transform};
@@ -28,7 +28,7 @@ const MOST_HURRIED_SAMPLES: usize = 600;
 /// Past this many samples, a fit keeps its system for the cross-validation.
 const WORTH_KEEPING: usize = 1000;
 
-/// The corners of cells, for each neuron, that bound the slopes of a fit with no kernel and no radius stated.
+/// The corners of cells, for each neuron, that bound the slopes of a fit with no radius.
 const QUICK_CORNERS: usize = 200;
 
 /// How many neurons a network is to have.
@@ -141,7 +141,7 @@ impl Fit {
         budget: &Budget,
     ) -> Result<Fit, FitError> {
         let origin = Origin { chosen: &Chosen::new(), earlier: None };
-        Ok(Fit::from(origin, problem, data, size, budget)?.with_slopes(&Chosen::new(), budget))
+        Ok(Fit::from(origin, problem, data, size, budget)?.with_slopes(budget))
     }
 
     /// A fit with every neuron and no bounds on its slopes.
@@ -274,12 +274,11 @@ impl Fit {
         })
     }
 
-    pub(super) fn with_slopes(mut self, chosen: &Chosen, budget: &Budget) -> Fit {
+    pub(super) fn with_slopes(mut self, budget: &Budget) -> Fit {
         budget.report("the gradient");
         if !self.is_refuted() {
             for (target, findings) in self.findings.iter_mut().enumerate() {
-                findings.gradient_bounds =
-                    gradient_bounds(self.model.network(), target, chosen, budget);
+                findings.gradient_bounds = gradient_bounds(self.model.network(), target, budget);
             }
         }
         if budget.is_over() { Fit { model: self.model.cut_short(), ..self } } else { self }
@@ -439,26 +438,16 @@ fn worst_rows(network: &Network, data: &Data) -> Result<Vec<Miss>, FitError> {
     Ok(worst)
 }
 
-fn gradient_bounds(
-    network: &Network,
-    target: usize,
-    chosen: &Chosen,
-    budget: &Budget,
-) -> Vec<SlopeBound> {
-    let Parts { problem, kernel, .. } = &*network.layer;
+fn gradient_bounds(network: &Network, target: usize, budget: &Budget) -> Vec<SlopeBound> {
+    let problem = network.problem();
     let each = if network.bits() > BINARY64 { 40.0 * f64::from(network.bits()) } else { 1.0 };
     let cost = (80.0 + each * network.neurons_at_a_point() as f64)
         * (problem.dimension() * network.targets()) as f64;
-    // For a rough kernel the cover closes so slowly that it would take most of a small fit's time,
-    // unless there are bands to prove too.
-    let is_rough = !kernel.derivative(0, 2).is_known() && problem.radius().is_none();
-    let share = if is_rough { (network.neurons() as f64 / 1000.0).clamp(0.15, 1.0) } else { 1.0 };
     // A cover of thousands of neurons stays far from tight, so it gets less work.
-    let evaluations = 2e8 * share / cost / (network.neurons() as f64 / 2000.0).max(1.0);
-    // A first look at a table, with nothing stated, is not kept waiting for them.
-    let is_first_look = chosen.contains(&Part::Kernel) && problem.radius().is_none();
-    let quick = (QUICK_CORNERS * network.neurons() / problem.dimension()) as f64;
-    let evaluations = if is_first_look { evaluations.min(quick) } else { evaluations };
+    let evaluations = 2e8 / cost / (network.neurons() as f64 / 2000.0).max(1.0);
+    // Unless there are bands to prove too, the cover could take most of a small fit's time.
+    let quick = (QUICK_CORNERS * network.neurons().max(100) / problem.dimension()) as f64;
+    let evaluations = if problem.radius().is_none() { evaluations.min(quick) } else { evaluations };
     // A cell takes an evaluation at each corner, and a few cells in many dimensions gain nothing.
     let cells = evaluations * budget.effort() / 2f64.powi(problem.dimension() as i32);
     let is_futile = problem.dimension() > 5 && cells < 4.0 * 2f64.powi(problem.dimension() as i32)

@@ -5,12 +5,12 @@
 //! c = A⁻¹y and vₖ = ∂ₖA c, its derivative is tr(A⁻¹∂ₖA) − cᵀvₖ/t. The mean of its Hessian and of the expected
 //! one is about vₖᵀA⁻¹vₗ/t: the average information of Gilmour, Thompson and Cullis (1995).
 //!
-//! Under a trend, y is what the likeliest polynomial leaves, and that is one for all blocks. If the noise's
-//! variance tγ is known, t follows from γ.
+//! A trend is one for all blocks, and its m coefficients are integrated out under a wide prior. To fit them
+//! instead would starve the kernel. So y is what the likeliest polynomial leaves, N is less by m, and A⁻¹ is
+//! confined to the weights that annihilate the trend. If the noise's variance tγ is known, t follows from γ.
 
 use std::f64::consts::TAU;
 
-use faer::linalg::solvers::SolveLstsq;
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
@@ -27,6 +27,9 @@ use crate::number::{Shape, add_to_lower, product, simd};
 
 /// Added to every entry, so that no product is a subnormal number, which is slow.
 const SPECK: f64 = 1e-20;
+
+/// The prior's variance for a coefficient of the trend. The values are at most about 1.
+const TREND_VARIANCE: f64 = 4.0;
 
 /// One part of a guess, on one block.
 struct Term<'a> {
@@ -143,7 +146,7 @@ struct Factored<'a> {
     terms: Vec<Term<'a>>,
     /// L, and more rows and columns up to whole vectors.
     lower: Mat<f64>,
-    /// L⁻¹y, and the same of the monomials.
+    /// L⁻¹y, and then the same of the monomials, which a [`Likelihood`] makes orthonormal over all blocks.
     whitened: Mat<f64>,
 }
 
@@ -175,7 +178,7 @@ impl<'a> Factored<'a> {
         2.0 * (0..self.whitened.nrows()).map(|i| self.lower[(i, i)].ln()).sum::<f64>()
     }
 
-    /// Each tr(A⁻¹∂ₖA), in the order of [`Guess::logs`], and the products under A⁻¹ of the vₖ and of y.
+    /// Each tr(A⁻¹∂ₖA), in the order of [`Guess::logs`], and the products under A⁻¹ of the vₖ, of y and of the trend's basis.
     fn derivatives(self, guess: &Guess) -> (DVector<f64>, DMatrix<f64>) {
         let Factored { owners, terms, lower, whitened } = self;
         let (size, padded, count) = (whitened.nrows(), lower.nrows(), guess.logs.len());
@@ -186,6 +189,10 @@ impl<'a> Factored<'a> {
         let (mut inverse, upper) = (lower, undoing.transpose());
         (0..padded).for_each(|j| inverse.col_as_slice_mut(j).fill(0.0));
         add_to_lower(inverse.submatrix_mut(0, 0, size, size), 1.0, upper, upper, Shape::Upper);
+        if guess.terms > 0 {
+            let free = weights.subcols(1, guess.terms);
+            add_to_lower(inverse.submatrix_mut(0, 0, size, size), -1.0, free, free, Shape::Full);
+        }
         let mut sums = Sums {
             inverse,
             weights: [weights.col_as_slice(0), &[0.0; LANES][..padded - size]].concat(),
@@ -243,7 +250,7 @@ impl<'a> Factored<'a> {
         let products = product(all.transpose(), all.as_ref());
         (
             DVector::from_fn(count, |k, _| 2.0 * sums.traces[k].iter().sum::<f64>()),
-            DMatrix::from_fn(count + 1, count + 1, |k, l| products[(k, l)]),
+            DMatrix::from_fn(all.ncols(), all.ncols(), |k, l| products[(k, l)]),
         )
     }
 }
@@ -264,24 +271,33 @@ impl<'a> Likelihood<'a> {
     pub fn new(blocks: &'a [Block], guess: &Guess, variance: Option<f64>) -> Option<Self> {
         let factor = |block| Factored::new(block, guess);
         let mut factors: Vec<Factored> = blocks.par_iter().map(factor).collect::<Option<_>>()?;
+        let mut of_trend = 0.0;
         if guess.terms > 0 {
             let stacked = factors[1..].iter().fold(factors[0].whitened.clone(), |all, block| {
                 faer::concat![[all], [block.whitened]]
             });
             let (values, basis) = stacked.split_at_col(1);
-            let coefficients = basis.qr().solve_lstsq(values);
+            let parts = basis.qr();
+            let (basis, pivots) =
+                (parts.compute_thin_Q(), parts.thin_R().diagonal().column_vector());
+            of_trend = pivots.iter().map(|pivot| (TREND_VARIANCE * pivot * pivot).ln()).sum();
+            let left = values - &basis * (basis.transpose() * values);
+            let (all, mut start) = (faer::concat![[left, basis]], 0);
             for block in &mut factors {
-                let (values, basis) = block.whitened.split_at_col(1);
-                block.whitened = values - basis * &coefficients;
+                block.whitened = all.subrows(start, block.whitened.nrows()).to_owned();
+                start += block.whitened.nrows();
             }
         }
-        let rows = blocks.iter().map(|block| block.points.nrows()).sum::<usize>() as f64;
-        let squares: f64 = factors.iter().map(|block| block.whitened.squared_norm_l2()).sum();
+        let rows = blocks.iter().map(|block| block.points.nrows()).sum::<usize>();
+        let rows = rows.saturating_sub(guess.terms).max(1) as f64;
+        let squares: f64 =
+            factors.iter().map(|block| block.whitened.col(0).squared_norm_l2()).sum();
         let amplitude =
             variance.map_or(squares / rows, |variance| variance / guess.ridge()).max(1e-30);
         let excess = variance.map(|_| squares / amplitude - rows);
         let deviance = rows * amplitude.ln()
             + excess.unwrap_or(0.0)
+            + of_trend
             + factors.iter().map(Factored::log_determinant).sum::<f64>();
         let likelihood = Likelihood { deviance, amplitude, excess, factors };
         (deviance.is_finite() && squares.is_finite()).then_some(likelihood)
@@ -292,7 +308,8 @@ impl<'a> Likelihood<'a> {
         let shares: Vec<_> = self.factors.into_par_iter().map(|it| it.derivatives(guess)).collect();
         let total = shares.into_iter().reduce(|a, b| (a.0 + b.0, a.1 + b.1));
         let ((traces, products), count) = (total.expect("there is a block"), guess.logs.len());
-        let products = products / self.amplitude;
+        let along = products.columns(count + 1, guess.terms);
+        let products = (&products - along * along.transpose()) / self.amplitude;
         let (with_values, squares) =
             (products.column(count).rows(0, count).into_owned(), products[(count, count)]);
         let mut gradient = traces - &with_values;

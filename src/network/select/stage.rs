@@ -134,10 +134,11 @@ impl Stage<'_> {
             gradient[0] -= 2.0 * smallness * (1.0 - smallness);
         }
         // A period that was searched for is known far more closely than other parameters, and counts twice.
-        // So does a coefficient of the trend, which misleads far from the rows if it is there by chance.
+        // The likelihood has paid for a trend already, but one that is there by chance misleads far from the rows.
         let of_seasons: usize =
             guess.seasons.iter().map(|it| if it.is_fixed { 1 } else { 3 }).sum();
-        let others = (2 * guess.terms.saturating_sub(1) + of_seasons) as f64 * self.price();
+        let others =
+            (guess.terms.saturating_sub(1) as f64 / 2.0 + of_seasons as f64) * self.price();
         deviance + others + (guess.families.len() - 1) as f64 * self.price_of_part()
     }
 

@@ -313,7 +313,10 @@ fn spreads(
                 ],
             };
             let spread = |(power, leverage): (f64, f64)| {
-                power.hypot(nugget.sqrt()) * (1.0 - leverage.min(MOST_LEVERAGE))
+                let spread = power.hypot(nugget.sqrt());
+                // With no noise to blur them, the lengths follow single rows further than to first order.
+                spread
+                    * (1.0 - (leverage * (1.0 + 0.4 * (power / spread).powi(2))).min(MOST_LEVERAGE))
             };
             system.powers().into_iter().zip(leverages).map(spread).collect()
         };
@@ -365,11 +368,14 @@ fn noisy_radius(layer: &Layer, values: &Numbers, least: f64, rows: usize) -> Opt
     // MacKay's iteration for the likeliest scale of the kernel. A chosen kernel has the scale 1.
     let largest = layer.problem.centred(values, BINARY64).into_double().norm_max();
     let plain = largest / layer.kernel.amplitude().to_f64().sqrt();
+    // The rows cannot rule out a function that is smaller than the noise of their mean.
+    let unseen = deviation / (layer.kernel.amplitude().to_f64() * rows as f64).sqrt();
     let (mut scale, mut norm) = ((plain / 8.0).max(1.0).min(plain * 1e3), 0.0);
     for _ in (0..6).take_while(|_| largest > 0.0) {
         let system = at(scale * level / deviation)?;
         norm = system.trial(values).norm;
-        let next = norm / system.freedom().sqrt();
+        let freedom = system.freedom() - layer.problem.free_terms() as f64;
+        let next = (norm / freedom.max(1e-9).sqrt()).max(unseen);
         if !next.is_normal() || (next / scale).ln().abs() < 0.4 {
             break;
         }

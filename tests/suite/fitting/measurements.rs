@@ -243,3 +243,25 @@ fn a_network_alone_is_that_of_the_whole_fit() {
         assert!(stated(&format!("{start}{rest}")).network(&data).is_none());
     }
 }
+
+#[test]
+fn a_trend_that_leaves_only_noise_still_gets_a_radius() {
+    let plane: Field = |x| 1.0 + 2.0 * x[0] - x[1];
+    let recipe = stated("domain [0, 1]^2;kernel 1e-5 * gaussian(3);trend linear;noise 0.03 sd");
+    for seed in 0..6 {
+        let rows = sample((80, 2), plane, |_| 0.03, seed);
+        let named = fit(recipe.clone().with_radius(Radius::Suggested), &rows);
+        let bound = named.fit.findings[0].error_bound.as_ref().unwrap().value();
+        assert!((0.005..0.1).contains(&bound), "{bound}");
+    }
+}
+
+#[test]
+fn a_quadratic_does_not_starve_the_kernel_of_a_curved_surface() {
+    let truth = sample((400, 2), RIDGE, |_| 0.0, 99);
+    let square = |seed| {
+        error(&fit(Recipe::default(), &sample((130, 2), RIDGE, |_| 0.03, seed)), &truth).powi(2)
+    };
+    let typical = ((0..8).map(square).sum::<f64>() / 8.0).sqrt();
+    assert!(typical < 0.0105, "{typical}");
+}
