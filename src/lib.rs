@@ -35,8 +35,8 @@ pub use model::{Band, Model, ModelError, ModelFile, NetworkError, Standing};
 #[doc(inline)]
 pub use number::in_mpfr_alone;
 pub use problem::{
-    Axis, Design, Domain, Figure, FigureKind, Noise, Norm, Outline, Problem, ProblemError,
-    Quantity, Query, Transform, Trend,
+    Axis, Constraint, Design, Domain, Figure, FigureKind, Noise, Norm, Outline, Problem,
+    ProblemError, Quantity, Query, Transform, Trend,
 };
 #[doc(inline)]
 pub use proof::approx::Budget;

@@ -44,7 +44,10 @@ impl Attempt<'_> {
             let known = self.best.clone();
             self.solver.budget.report(&self.quantity.to_string());
             self.relate();
-            if !self.consult(Cost::Costly) {
+            // The box around a region may give an upper bound that the region's own related errors beat.
+            let is_beatable = self.side == Side::Upper && !self.problem.domain().is_box();
+            let is_answered = self.consult(Cost::Costly);
+            if !is_answered || is_beatable && self.problem.norm() != Norm::Sup {
                 self.borrow();
             }
             if is_tighter(&self.best, &known) {
@@ -89,8 +92,10 @@ impl Attempt<'_> {
     /// Asks the sources of one cost, and says whether any had a bound.
     fn consult(&mut self, cost: Cost) -> bool {
         let mut answered = false;
-        let Solver { sources, general_sources, .. } = self.solver;
-        let sources = if self.problem.is_plain() { sources } else { general_sources };
+        let Solver { sources, general_sources, region_sources, .. } = self.solver;
+        let is_box = self.problem.domain().is_box();
+        let [plain, general] = if is_box { [sources, general_sources] } else { region_sources };
+        let sources = if self.problem.is_plain() { plain } else { general };
         for (_, source) in sources.iter().filter(|(own, _)| *own == cost) {
             let Attempt { solver, problem, quantity, side, goal, ref best } = *self;
             let budget = solver.budget;
@@ -172,7 +177,7 @@ impl Attempt<'_> {
                 if *quantity != Quantity::width(0) =>
             {
                 self.try_error(problem, &Quantity::E2(Samples::Count(count.clone())), 1.0);
-                if !is_free {
+                if !is_free && problem.domain().is_box() {
                     return;
                 }
             }
@@ -190,6 +195,7 @@ impl Attempt<'_> {
             (_, Side::Upper, Norm::L2) => {
                 self.try_error(&in_norm(Norm::Sup), quantity, root_volume(problem).recip());
             }
+            (_, Side::Upper, Norm::Rms) => self.try_error(&in_norm(Norm::Sup), quantity, 1.0),
             (_, Side::Lower, Norm::Sup) if is_free => {
                 self.try_error(&in_norm(Norm::L2), quantity, root_volume(problem));
             }

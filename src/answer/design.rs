@@ -13,7 +13,7 @@ use crate::expr::{Real, nearest_f64};
 use crate::problem::{Count, Design, Noise, PointStream, Quantity, Samples, Tolerance};
 use crate::proof::bracket::{MOST_DESIGN_POINTS, check_covariance};
 use crate::rules::{Fact, Gaps, Side, Step, Trivial, Value};
-use crate::search::scatter_from;
+use crate::search::filling;
 use crate::search::scattered::{MOST_PLACED, new_points};
 
 /// The points that are made at a time to fill a design up.
@@ -57,8 +57,8 @@ impl Designed {
         let domain = upper.problem().domain().clone();
         // The sequence starts at the middle, which many designs hold, and earlier batches took its next points.
         let first = 1 + self.held as u64;
-        let filling = (0..).map_while(move |batch| {
-            let points = scatter_from(first + batch * BATCH, BATCH as usize, domain.dimension());
+        let rest = (0..).map_while(move |batch| {
+            let points = filling(&domain, first + batch * BATCH, BATCH as usize);
             Design::near(&domain, points.as_ref(), 9).map(PointStream::from)
         });
         let (named, skipped) = match &self.listed {
@@ -66,7 +66,7 @@ impl Designed {
             None => (upper.points(), self.skipped),
         };
         let named = named.into_iter().flatten().skip(skipped);
-        Some(PointStream::new(self.new, named.chain(filling.flatten())))
+        Some(PointStream::new(self.new, named.chain(rest.flatten())))
     }
 
     /// The [new points](Designed::points), one a row, each coordinate rounded to binary64.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::batches::batches;
 use super::knowledge::Knowledge;
 use super::solver::{Depth, Solver};
-use super::sources::{GENERAL_SOURCES, SOURCES};
+use super::sources::{GENERAL_SOURCES, REGION_SOURCES, SOURCES};
 use super::{Answer, AnswerError, Answers, Bracket, Combined, Interval};
 use crate::approx::Budget;
 use crate::problem::{Combination, Problem, Quantity, Query, Samples};
@@ -129,6 +129,7 @@ impl Engine {
             closed_forms: self.closed_forms,
             sources: SOURCES,
             general_sources: GENERAL_SOURCES,
+            region_sources: REGION_SOURCES,
             last_probe: None,
         }
     }

@@ -84,7 +84,8 @@ fn plainer(problem: &Problem, quantity: &Quantity) -> Option<(Problem, Quantity,
         Some((problem.clone(), nothing, 1.0))
     } else if !quantity.counts_noise() && !problem.noise().is_exact() {
         Some((noiseless(problem), quantity.clone(), 1.0))
-    } else if problem.norm() == Norm::Rms {
+    } else if problem.norm() == Norm::Rms && problem.domain().is_box() {
+        // A region's volume is only enclosed, so a way through L2 and back would lose some of a bound.
         Some((problem.clone().with_norm(Norm::L2), quantity.clone(), root_volume(problem)))
     } else {
         None

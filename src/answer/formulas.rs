@@ -2,7 +2,7 @@
 
 use super::solver::{Solver, noiseless};
 use crate::problem::{Norm, Problem, Quantity, Samples};
-use crate::rules::{Fact, Rate, Shortening, Side, Trivial, TwoStages};
+use crate::rules::{Fact, Rate, Shortening, Side, Subdomain, Trivial, TwoStages};
 
 /// The problem with radius 1 from which an error follows, if the radius is its only symbol.
 fn with_unit_radius(problem: &Problem, quantity: &Quantity, side: Side) -> Option<Problem> {
@@ -23,9 +23,16 @@ pub(super) fn bound(solver: Solver, problem: &Problem, quantity: &Quantity, side
     let by_rule = |source: &Quantity| {
         let keeps_noise = quantity.counts_noise() || quantity.is_count();
         let origin = if keeps_noise { problem.clone() } else { noiseless(problem) };
-        let fact = solver.closed_form(&origin, source, side).or_else(|| {
-            solver.derive(&origin, Rate { quantity: source.clone(), side }, Vec::new())
+        let on_box = Subdomain::on_box(&origin, side);
+        let mut fact = solver.closed_form(&on_box, source, side).or_else(|| {
+            solver.derive(&on_box, Rate { quantity: source.clone(), side }, Vec::new())
         })?;
+        if on_box != origin {
+            if side == Side::Upper {
+                fact = solver.carry(fact, &on_box, quantity)?;
+            }
+            fact = solver.derive(&origin, Subdomain, vec![fact])?;
+        }
         solver.carry(solver.carry(fact, &origin, quantity)?, problem, quantity)
     };
     with_unit_radius(problem, quantity, side)

@@ -30,6 +30,8 @@ pub(super) struct Solver<'a> {
     pub sources: &'a [(Cost, Source)],
     /// Those for a problem that is not plain.
     pub general_sources: &'a [(Cost, Source)],
+    /// Both lists for a domain that is no box.
+    pub region_sources: [&'a [(Cost, Source)]; 2],
     /// What the last probe found, within the search for a count.
     pub last_probe: Option<&'a Fact>,
 }
@@ -41,7 +43,7 @@ pub(super) fn noiseless(problem: &Problem) -> Problem {
 
 /// Roughly, the L2 norm of the constant 1.
 pub(super) fn root_volume(problem: &Problem) -> f64 {
-    problem.domain().volume().enclose(64).sqrt().to_f64()
+    problem.domain().measure().sqrt().to_f64()
 }
 
 impl<'a> Solver<'a> {

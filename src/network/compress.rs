@@ -68,6 +68,7 @@ impl<'a> Compressor<'a> {
             if is_sparse { 2 * count } else { (24 * count).clamp(1200, 6000) },
             dimension,
         );
+        let spread = problem.domain().spread(spread);
         let probes =
             Mat::from_fn(own + spread.nrows(), dimension, |i, axis| match i.checked_sub(own) {
                 Some(i) => spread[(i, axis)],

@@ -477,6 +477,20 @@ impl Data {
                 }
             }
         }
+        if let Some(region) = problem.domain().region() {
+            let chart = crate::problem::Chart::new(problem.domain(), crate::number::BINARY64);
+            self.for_each_chunk(|points, _, lines| {
+                let mut outside = (0..lines.len()).filter(|&row| !chart.contains(points, row));
+                match outside
+                    .find_map(|row| Some((lines[row], region.broken_by(&points.row(row))?)))
+                {
+                    Some((line, own)) => {
+                        Err(FitError::LineExcluded { line, constraint: own.to_string() })
+                    }
+                    None => Ok(()),
+                }
+            })?;
+        }
         self.check_transform(problem.transform())
     }
 

@@ -25,6 +25,8 @@ pub enum FitError {
     NotPositive(&'static str),
     #[error("line {line} lies outside the domain: {value} is not in {side}")]
     LineOutside { line: u64, value: String, side: String },
+    #[error("line {line} lies outside the domain: it does not satisfy `{constraint}`")]
+    LineExcluded { line: u64, constraint: String },
     #[error(
         "lines {} and {} have the same inputs and different values, so each sample's noise must be \
          allowed to be at least {least_noise}",

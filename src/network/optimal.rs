@@ -178,7 +178,8 @@ fn guess_radius(layer: &Layer, values: &Numbers) -> f64 {
 /// Points at which bands are compared.
 fn probes(layer: &Layer) -> Points {
     let count = if layer.points.count() > FEW { 24 } else { 96 };
-    Points::exact(layer.problem.domain().snapped(scattered(count, layer.problem.dimension())))
+    let domain = layer.problem.domain();
+    Points::exact(domain.snapped(domain.spread(scattered(count, domain.dimension()))))
 }
 
 /// Finds the γ whose weights u have the least a√Q_u + δ‖u‖ at a typical point, in the noise's dual norm.

@@ -25,6 +25,8 @@ const ALL_STAGES: Stages =
 const FEW_STAGES: Stages = [&[(5, 22.0)], &[(16, 10.0), (36, 10.0), (78, 10.0)]];
 /// Beside more given points than this, the probes would take too much memory.
 const MOST_GIVEN: usize = 400;
+/// What a point costs that lies outside a region by the gap between points.
+const STIFFNESS: f64 = 10.0;
 
 /// A design in the unit cube, and the largest power function that was seen for it, in the landscape.
 pub struct Proposal {
@@ -96,12 +98,23 @@ impl<'a> PowerDescent<'a> {
         (sharpness, evaluations): (i32, f64),
     ) {
         let objective = |points: &Mat<f64>| {
-            Trial::new(&*self.survey.landscape, points.as_ref(), self.budget)
-                .soft_maximum(probes, sharpness)
+            let (mut value, mut gradient) =
+                Trial::new(&*self.survey.landscape, points.as_ref(), self.budget)
+                    .soft_maximum(probes, sharpness);
+            let Some(region) = self.survey.domain.region() else { return (value, gradient) };
+            let offsets = points - region.pulled(points.clone());
+            for (axis, offsets) in offsets.col_iter().enumerate() {
+                let stiffness = STIFFNESS * self.survey.resolution.count(axis).powi(2);
+                value += stiffness * offsets.squared_norm_l2();
+                let mut column = gradient.col_mut(axis);
+                column += offsets * (2.0 * stiffness);
+            }
+            (value, gradient)
         };
         let (gaps, evaluations) =
             (|axis| self.survey.resolution.count(axis), evaluations * self.pace);
         move_points(points, gaps, evaluations.ceil() as usize, self.budget, objective);
+        *points = self.survey.domain.pulled(points.clone());
     }
 
     /// P-greedy, then in turn that shaken, and scattered points. On a line, the best of P-greedy and some even designs.
@@ -110,6 +123,8 @@ impl<'a> PowerDescent<'a> {
         if index > 0 {
             let offset = (self.budget.seed() % 1000 + index as u64) * 1009;
             let scattered = scatter_from(offset, greedy.nrows(), greedy.ncols());
+            // Too many scattered points would have to be pulled into a region.
+            let index = if self.survey.domain.is_box() { index } else { 1 };
             return Mat::from_fn(greedy.nrows(), greedy.ncols(), |i, axis| {
                 let shift = (scattered[(i, axis)] - 0.5) / self.survey.resolution.count(axis);
                 match index % 2 {
@@ -118,7 +133,7 @@ impl<'a> PowerDescent<'a> {
                 }
             });
         }
-        if greedy.ncols() > 1 {
+        if greedy.ncols() > 1 || !self.survey.domain.is_box() {
             return greedy.clone();
         }
         let shapes = (0..=10).flat_map(|tenths| {
@@ -137,7 +152,7 @@ impl<'a> PowerDescent<'a> {
     /// The points of a design for a nearby count, made as many as are wanted.
     fn adapted(&self, mut points: Mat<f64>) -> Mat<f64> {
         let (count, axes) = self.survey.greedy.shape();
-        if axes == 1 {
+        if axes == 1 && self.survey.domain.is_box() {
             let old = points.col_as_slice_mut(0);
             old.sort_by(f64::total_cmp);
             return Mat::from_fn(count, 1, |i, _| {
@@ -172,7 +187,8 @@ impl<'a> PowerDescent<'a> {
     }
 
     /// The best design on the way from `points` through the stages.
-    fn improve(&self, mut points: Mat<f64>, [early, late]: Stages) -> Proposal {
+    fn improve(&self, start: Mat<f64>, [early, late]: Stages) -> Proposal {
+        let mut points = self.survey.domain.pulled(start);
         let mut best = Proposal { points: points.clone(), error: f64::INFINITY };
         let mut judge = |points: &Mat<f64>| {
             let squares = self.squares(points, &self.fine);

@@ -78,7 +78,8 @@ pub fn bound_count_beyond(
     let (mut count, mut best) = (least.max(4), None);
     for _ in (0..4).take_while(|_| mass < 10.0 && !budget.is_over()) {
         let total = (6.0 * (given.len() + 2 * count) as f64 + 100.0).min(most_nodes);
-        let nodes = Resolution::new(&*kernel, given.len() + count).grid(total, 0.5, &[]);
+        let nodes =
+            Resolution::of(problem.domain(), &*kernel, given.len() + count).grid(total, 0.5, &[]);
         let embedded = conditioned.embed(nodes.clone());
         let blocks = [conditioned.matrix(embedded.as_ref(), embedded.as_ref())];
         let (roots, _) = optimised_roots(&blocks, count, None, budget);

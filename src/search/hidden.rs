@@ -63,7 +63,7 @@ pub fn bound_by_bumps(
         return None;
     }
     let total = [200.0, 400.0, 512.0][axes.min(3) - 1] * budget.effort().cbrt();
-    let nodes = Resolution::new(&*kernel, 60).grid(total, 0.3, &[]);
+    let nodes = Resolution::of(problem.domain(), &*kernel, 60).grid(total, 0.3, &[]);
     let size = Some(nodes.nrows()).filter(|size| *size as f64 <= 2.5 * total)?;
     let gram = kernel.matrix(nodes.as_ref(), nodes.as_ref());
     // Directions that are far below the noise play no part in the search.

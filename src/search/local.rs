@@ -2,6 +2,8 @@
 
 use super::Budget;
 use super::grid::scatter;
+use super::region::grid_design;
+use super::resolution::Resolution;
 use super::survey::wide_cost;
 use crate::kernel::UnitKernel;
 use crate::number::BINARY64;
@@ -13,6 +15,8 @@ use crate::rules::{Fact, LocalCover, PowerFunction};
 pub const MOST_EVALUATIONS: usize = 1 << 22;
 /// A kernel with this many derivatives counts as smooth without limit.
 pub const SMOOTH: u32 = 12;
+/// The most points of a grid on a region, at the default effort.
+const MOST_CUT_POINTS: f64 = 20_000.0;
 /// The most blocks, as a power of two.
 const MOST_HALVINGS: u32 = 15;
 
@@ -37,6 +41,24 @@ pub fn point_cost(neighbours: usize, bits: u32) -> f64 {
     }
 }
 
+/// The most points of a grid that is cut to a region, unless local stencils do not serve the problem.
+pub fn most_cut_points(problem: &Problem, budget: &Budget) -> Option<usize> {
+    let kernel = problem.unit_kernel(BINARY64).filter(|_| problem.dimension() <= 3)?;
+    (derivatives(&*kernel) < SMOOTH).then(|| (MOST_CUT_POINTS * budget.effort().sqrt()) as usize)
+}
+
+/// An upper bound on the error of such a grid, of at most `count` points.
+pub fn bound_cut_grid(
+    problem: &Problem,
+    count: usize,
+    goal: Option<f64>,
+    budget: &Budget,
+) -> Option<Fact> {
+    let resolution = Resolution::of(problem.domain(), &*problem.unit_kernel(BINARY64)?, count);
+    let design = grid_design(problem.domain(), count, |total| resolution.grid(total, 0.05, &[]))?;
+    bound_locally(problem, &design, goal, budget)
+}
+
 /// An upper bound on the error of the given points, from local stencils.
 pub fn bound_locally(
     problem: &Problem,
@@ -55,7 +77,7 @@ pub fn bound_locally(
         let widest = (0..axes).max_by(|&a, &b| width(a).total_cmp(&width(b)))?;
         blocks[widest] += 1;
     }
-    let probes = scatter(48, axes);
+    let probes = problem.domain().spread(scatter(48, axes));
     let largest = |bits: u32| {
         let (kernel, points) =
             (problem.unit_kernel(bits)?, design.in_unit_cube(problem.domain(), bits));

@@ -14,7 +14,8 @@ use crate::rules::Nodes;
 /// none if the budget allows too few.
 pub fn nodes(survey: &Survey, count: usize, level: Option<i32>, budget: &Budget) -> Option<Nodes> {
     let axes = survey.kernel.dimension();
-    let mirrored: Vec<usize> = (0..axes).filter(|&axis| survey.kernel.is_mirrored(axis)).collect();
+    let is_mirrored = |&axis: &usize| survey.domain.is_box() && survey.kernel.is_mirrored(axis);
+    let mirrored: Vec<usize> = (0..axes).filter(is_mirrored).collect();
     let (k, copies, is_mixed) =
         (count as f64, f64::from(1 << mirrored.len()), survey.resolution.is_mixed());
     let wanted = [6.0, 12.0, 16.0][axes.min(3) - 1] * if is_mixed { 3.0 } else { 1.0 } * k + 100.0;

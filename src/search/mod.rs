@@ -25,6 +25,7 @@ mod noise;
 mod peaks;
 mod pieces;
 mod product;
+mod region;
 mod resolution;
 mod rim;
 pub(crate) mod scattered;
@@ -48,7 +49,7 @@ pub(crate) use grid::{scatter_from, scattered};
 pub(crate) use hidden::MOST_HIDDEN_AXES;
 pub use hidden::{bound_by_bumps, bound_by_level};
 pub use lattice::{bound_lattice, bound_scale_free};
-pub(crate) use local::{SMOOTH, derivatives};
+pub(crate) use local::{SMOOTH, bound_cut_grid, derivatives, most_cut_points};
 pub use marching::marching;
 pub use mean_square::{
     bound_l2_design, bound_l2_points, bound_l2_width, bound_noisy_l2_design, bound_noisy_l2_points,
@@ -61,6 +62,7 @@ pub use pieces::bound_pieces;
 pub use product::{
     bound_product_width, bound_sparse_grid, bound_star, bound_tensor_grid, bound_two_grids,
 };
+pub(crate) use region::filling;
 pub use subspace::bound_subspace;
 pub use sum_rule::sum_rule;
 pub use sup_norm::{bound_design, bound_points, bound_width, extended_design, most_dense_points};

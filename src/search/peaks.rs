@@ -5,13 +5,24 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::number::select;
+use crate::problem::Domain;
 
 /// The rounds in which the highest points climb, each with shorter steps.
 const ROUNDS: usize = 14;
 
-/// High points of the unit cube, the highest first, from about so many evaluations. Peaks are about
-/// `spacing` apart.
+/// High points of a domain, on its unit cube and the highest first, from about so many evaluations. Peaks are
+/// about `spacing` apart.
 pub fn highest_points(
+    at: impl Fn(Mat<f64>) -> Vec<f64>,
+    domain: &Domain,
+    spacing: f64,
+    evaluations: usize,
+) -> Mat<f64> {
+    let at = |points| at(domain.spread(points));
+    domain.spread(highest_on_cube(at, domain.dimension(), spacing, evaluations))
+}
+
+fn highest_on_cube(
     at: impl Fn(Mat<f64>) -> Vec<f64>,
     dimension: usize,
     spacing: f64,

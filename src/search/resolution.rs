@@ -3,8 +3,13 @@
 use faer::Mat;
 
 use super::grid::{crowd, product_grid, scatter};
+use super::region::cut_grid;
 use crate::kernel::{UnitKernel, least};
 use crate::number::Ball;
+use crate::problem::{Domain, Region};
+
+/// For a small region, the points of its box are shared out up to this multiple of its own, and then scaled.
+const MOST_MULTIPLE: f64 = 16.0;
 
 /// Roughly the logarithm of the error that n points leave along one axis, for rising n from 1.
 fn log_errors(kernel: &dyn UnitKernel, axis: usize) -> impl FnMut(usize) -> f64 {
@@ -39,6 +44,7 @@ pub struct Resolution {
     /// The number of categories of each axis, or 0.
     levels: Vec<usize>,
     is_mixed: bool,
+    region: Option<Region>,
     /// Roughly the logarithm of that grid's error.
     pub log_error: f64,
 }
@@ -49,8 +55,22 @@ impl Resolution {
         Resolution::over(kernel, count, vec![0; kernel.dimension()])
     }
 
-    /// The same where some axes have categories, all of which a grid takes.
-    pub fn over(kernel: &dyn UnitKernel, count: usize, levels: Vec<usize>) -> Resolution {
+    /// For a grid of which about `count` points lie in a domain.
+    pub fn of(domain: &Domain, kernel: &dyn UnitKernel, count: usize) -> Resolution {
+        let Some(region) = domain.region() else {
+            return Resolution::over(kernel, count, domain.levels());
+        };
+        let share = region.rough_share();
+        let factor = share.recip().min(MOST_MULTIPLE);
+        let mut all = Resolution::over(kernel, (count as f64 * factor) as usize, domain.levels());
+        let axes: Vec<usize> = (0..all.counts.len()).filter(|&a| region.depends_on(a)).collect();
+        let rest = (share * factor).powf(-1.0 / axes.len() as f64);
+        axes.iter().for_each(|&axis| all.counts[axis] *= rest);
+        Resolution { region: Some(region.clone()), ..all }
+    }
+
+    /// For a box where some axes have categories, all of which a grid takes.
+    fn over(kernel: &dyn UnitKernel, count: usize, levels: Vec<usize>) -> Resolution {
         let mut axes: Vec<_> =
             (0..kernel.dimension()).map(|axis| log_errors(kernel, axis)).collect();
         let first = if axes.len() == 1 { count.max(1) } else { 1 };
@@ -83,6 +103,7 @@ impl Resolution {
                     counts: (0..counts.len()).map(mean).collect(),
                     levels,
                     is_mixed,
+                    region: None,
                     log_error: errors[worst],
                 };
             }
@@ -96,6 +117,11 @@ impl Resolution {
         self.is_mixed
     }
 
+    /// Whether its grids are cut to a region.
+    pub fn is_of_region(&self) -> bool {
+        self.region.is_some()
+    }
+
     /// The number of points on one axis, which need not be whole.
     pub fn count(&self, axis: usize) -> f64 {
         self.counts[axis]
@@ -104,18 +130,28 @@ impl Resolution {
     /// The numbers of points on each axis, at least 2, for about `total` in these proportions.
     pub fn shares(&self, total: f64) -> Vec<usize> {
         let free = self.levels.iter().filter(|&&count| count == 0).count() as f64;
-        let factor = (total / self.counts.iter().product::<f64>()).powf(1.0 / free);
+        let within = |(axis, count): (usize, &f64)| {
+            let [start, end] = self.region.as_ref().map_or([0.0, 1.0], |own| own.hull()[axis]);
+            count * (end - start)
+        };
+        let counts: Vec<f64> = self.counts.iter().enumerate().map(within).collect();
+        let factor = (total / counts.iter().product::<f64>()).powf(1.0 / free);
         let share = |(count, &level): (&f64, &usize)| match level {
             0 => (count * factor).round().max(2.0) as usize,
             _ => level,
         };
-        self.counts.iter().zip(&self.levels).map(share).collect()
+        counts.iter().zip(&self.levels).map(share).collect()
     }
 
     /// A grid of about `total` points that includes the boundary. On the `halved` axes only the points
     /// below ½ are listed. Points in rows are a poor sample of a [mixed](Resolution::is_mixed)
     /// kernel, so for that they are shaken.
     pub fn grid(&self, total: f64, crowding: f64, halved: &[usize]) -> Mat<f64> {
+        let Some(region) = &self.region else { return self.whole_grid(total, crowding, halved) };
+        cut_grid(region, total, |all| (self.whole_grid(all, crowding, &[]), self.shares(all)))
+    }
+
+    fn whole_grid(&self, total: f64, crowding: f64, halved: &[usize]) -> Mat<f64> {
         let mut sizes = self.shares(total);
         halved.iter().for_each(|&axis| sizes[axis] = sizes[axis].next_multiple_of(2));
         let listed = |(axis, &size): (usize, &usize)| {

@@ -5,6 +5,7 @@ use super::design::optimised_design;
 use super::local::{SMOOTH, bound_locally, derivatives};
 use super::measure::{nodes, optimised_roots};
 use super::neighbour::{nearby_measure, nearby_points};
+use super::region::grid_design;
 use super::resolution::Resolution;
 use super::scattered::{Outlook, can_place, new_points};
 use super::survey::{Survey, exhausting_design};
@@ -68,7 +69,10 @@ pub fn bound_design(
 
 /// A product grid of at most `count` points that includes the boundary.
 fn even_grid(problem: &Problem, count: usize) -> Option<Design> {
-    let resolution = Resolution::new(&*problem.unit_kernel(BINARY64)?, count);
+    let resolution = Resolution::of(problem.domain(), &*problem.unit_kernel(BINARY64)?, count);
+    if !problem.domain().is_box() {
+        return grid_design(problem.domain(), count, |total| resolution.grid(total, 0.15, &[]));
+    }
     let totals = (0..20).map(|step| count as f64 * 0.95f64.powi(step));
     let total =
         totals.into_iter().find(|&n| resolution.shares(n).iter().product::<usize>() <= count)?;
@@ -180,7 +184,10 @@ pub fn bound_width(
     neighbour: Option<&Fact>,
     budget: &Budget,
 ) -> Option<Fact> {
-    let kernel = is_in_reach(problem, count, budget).then(|| problem.unit_kernel(BINARY64))??;
+    // A region's nodes are scattered, so they serve in more dimensions than a grid does.
+    let is_scattered = !problem.domain().is_box() && can_place(problem) && count <= MANY_POINTS;
+    let is_in_reach = is_in_reach(problem, count, budget) || is_scattered;
+    let kernel = is_in_reach.then(|| problem.unit_kernel(BINARY64))??;
     let derivatives = derivatives(&*kernel);
     let surveyed = if derivatives < SMOOTH { count.min(MOST_SURVEYED) } else { count };
     let survey = Survey::new(problem, surveyed, budget)?;

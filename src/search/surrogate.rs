@@ -33,15 +33,18 @@ pub struct Surrogate {
 
 impl Surrogate {
     /// The stand-in for designs of `count` points, from `sizes` nodes on each axis. There is none if
-    /// the kernel's precision does not resolve their error.
+    /// the kernel's precision does not resolve their error. For a region, the basis comes from `places` in it.
     pub fn new(
         kernel: &dyn UnitKernel,
+        places: Option<&Mat<f64>>,
         sizes: &[usize],
         count: usize,
         budget: &Budget,
     ) -> Option<Surrogate> {
         let nodes: Vec<Vec<f64>> = sizes.iter().map(|&size| line(size, 0.0, 1.0)).collect();
-        let grid = product_grid(&nodes);
+        let whole = product_grid(&nodes);
+        let first = if places.is_some() { whole.nrows() } else { 0 };
+        let grid = places.map_or(whole.clone(), |places| faer::concat![[whole], [places]]);
         let (size, points) = (grid.nrows(), Points::exact(grid.clone()));
         let as_vector =
             |column: crate::number::Matrix| (0..size).map(|i| column.get(i, 0)).collect();
@@ -58,22 +61,21 @@ impl Surrogate {
             }
             let is_needed =
                 exponent.is_some_and(|e| level.is_none_or(|level| e > 2 * (level - DEPTH)));
-            is_needed && rank < 3 * count + 20 && !budget.is_over()
+            is_needed && *square > 0 && rank < 3 * count + 20 && !budget.is_over()
         };
-        let factor = Pivoted::new(
-            as_vector(kernel.enclose_diagonal(&points).into_estimate()),
-            column,
-            proceed,
-        );
+        let mut diagonal: Vec<Float> = as_vector(kernel.enclose_diagonal(&points).into_estimate());
+        diagonal[..first].iter_mut().for_each(|no_pivot| *no_pivot *= 0);
+        let factor = Pivoted::new(diagonal, column, proceed);
         let features = factor.capped(size, level? + CAP);
         // Scale so that K(x, x) ≤ 1, as for any other kernel.
         let largest = row_sums(features.as_ref(), features.as_ref(), |a, _| a * a)
             .into_iter()
+            .skip(first)
             .fold(1.0, f64::max);
         let shift = (largest.log2() / 2.0).ceil();
         Some(Surrogate {
             nodes,
-            features: features * (-shift).exp2(),
+            features: features.subrows(0, whole.nrows()) * (-shift).exp2(),
             exponent: level? + CAP + shift as i32,
         })
     }

@@ -15,7 +15,7 @@ use super::surrogate::Surrogate;
 use crate::approx::pivots;
 use crate::kernel::UnitKernel;
 use crate::number::{BINARY64, Ball, select};
-use crate::problem::Problem;
+use crate::problem::{Domain, Problem};
 use crate::rules::MOST_BITS;
 
 /// What a search for `count` points starts from.
@@ -26,6 +26,8 @@ pub struct Survey {
     pub landscape: Box<dyn Landscape>,
     /// True errors are about 2^this times the landscape's.
     pub exponent: i32,
+    /// Where the points may lie.
+    pub domain: Domain,
     /// How the axes share the points.
     pub resolution: Resolution,
     /// The number of points that were given.
@@ -75,7 +77,8 @@ pub fn candidates(resolution: &Resolution, count: usize, seed: u64) -> Mat<f64> 
 /// may have a finite rank, and then there is no landscape to survey.
 pub fn exhausting_design(problem: &Problem, count: usize, budget: &Budget) -> Option<Mat<f64>> {
     let kernel = problem.unit_kernel(BINARY64).filter(|kernel| kernel.fill_error() < 1e-10)?;
-    let candidates = candidates(&Resolution::new(&*kernel, count), count, budget.seed());
+    let candidates =
+        candidates(&Resolution::of(problem.domain(), &*kernel, count), count, budget.seed());
     let (design, error) = greedy(&kernel, &candidates, count, budget);
     (error < 1e-6).then_some(design)
 }
@@ -96,7 +99,7 @@ impl Survey {
     ) -> Option<Survey> {
         let kernel = problem.unit_kernel(BINARY64).filter(|kernel| kernel.fill_error() < 1e-3)?;
         let total = given.nrows() + count;
-        let resolution = Resolution::new(&*kernel, total);
+        let resolution = Resolution::of(problem.domain(), &*kernel, total);
         let candidates = candidates(&resolution, count + given.nrows().min(400), budget.seed());
         let conditioned = |landscape: Box<dyn Landscape>| match given.nrows() {
             0 if ridge == 0.0 => landscape,
@@ -105,9 +108,17 @@ impl Survey {
         let (mut landscape, mut exponent) = (conditioned(Box::new(kernel.clone())), 0);
         let (mut design, mut error) = greedy(&*landscape, &candidates, count, budget);
         if !is_resolved(&*kernel, error) && ridge == 0.0 {
+            let places = (!problem.domain().is_box())
+                .then(|| resolution.grid(5.0 * total as f64 + 100.0, 0.4, &[]));
             let surrogate =
                 stand_ins(&*kernel, &resolution, total, budget).find_map(|(sizes, bits)| {
-                    Surrogate::new(&*problem.unit_kernel(bits)?, &sizes, total, budget)
+                    Surrogate::new(
+                        &*problem.unit_kernel(bits)?,
+                        places.as_ref(),
+                        &sizes,
+                        total,
+                        budget,
+                    )
                 })?;
             (exponent, landscape) = (surrogate.exponent, conditioned(Box::new(surrogate)));
             (design, error) = greedy(&*landscape, &candidates, count, budget);
@@ -116,6 +127,7 @@ impl Survey {
             kernel,
             landscape,
             exponent,
+            domain: problem.domain().clone(),
             resolution,
             given: given.nrows(),
             greedy: design,
@@ -138,7 +150,7 @@ fn is_resolved(kernel: &dyn UnitKernel, error: f64) -> bool {
 /// costs far less than the survey.
 pub fn can_survey(problem: &Problem, count: usize, rival: f64, budget: &Budget) -> bool {
     let Some(kernel) = problem.unit_kernel(BINARY64) else { return false };
-    let resolution = Resolution::new(&*kernel, count);
+    let resolution = Resolution::of(problem.domain(), &*kernel, count);
     let error = || greedy(&kernel, &candidates(&resolution, count, budget.seed()), count, budget).1;
     // Moving P-greedy's points never takes their error down to a quarter.
     let may_win = |scale: Ball| is_resolved(&*kernel, 4.0 * rival / scale.to_f64());
@@ -158,7 +170,9 @@ fn stand_ins(
 ) -> impl Iterator<Item = (Vec<usize>, u32)> {
     // A good design beats a product grid, the more so the more axes there are.
     let axes = kernel.dimension() as f64;
-    let first = resolution.log_error.min(-8.0) * (0.7 + 0.3 * axes) - 5.0;
+    // So does a region, whose hardest corners are cut off.
+    let margin = if resolution.is_of_region() { 8.0 } else { 5.0 };
+    let first = resolution.log_error.min(-8.0) * (0.7 + 0.3 * axes) - margin;
     [1.0, 1.6, 2.56].into_iter().map_while(move |factor| {
         let log_error = first * factor;
         let size = |axis| {

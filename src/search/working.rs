@@ -11,7 +11,7 @@ use super::peaks::{highest_points, lowest_place};
 use super::survey::wide_cost;
 use crate::kernel::UnitKernel;
 use crate::number::{BINARY64, Ball64};
-use crate::problem::{Design, Noise, Problem};
+use crate::problem::{Design, Domain, Noise, Problem};
 use crate::rules::cover::{FixedWeights, Partition, Refinement};
 use crate::rules::{DesignCover, MOST_BITS, PowerFunction, Smoothing, UnitNoise};
 
@@ -36,9 +36,9 @@ pub fn noise_level(problem: &Problem) -> Option<f64> {
     Some(noise.level().to_f64().min(1e40))
 }
 
-/// Points that fill the cube, some of them on its boundary.
-fn probes(count: usize, dimension: usize) -> Mat<f64> {
-    stretched(scatter(count, dimension), 0.1)
+/// Points that fill the domain, some of them on its boundary.
+fn probes(count: usize, domain: &Domain) -> Mat<f64> {
+    domain.spread(stretched(scatter(count, domain.dimension()), 0.1))
 }
 
 impl<'a> Working<'a> {
@@ -67,7 +67,7 @@ impl<'a> Working<'a> {
         let mut working = Working::guess(problem, design, unit, budget)?;
         loop {
             let errors = working.with(|power| {
-                power.errors(probes(24 * problem.dimension().min(4), problem.dimension()))
+                power.errors(probes(24 * problem.dimension().min(4), problem.domain()))
             })?;
             let squares = || errors.iter().copied().map(Ball64::square);
             let largest = squares().map(Ball64::upper).fold(f64::MIN_POSITIVE, f64::max);
@@ -153,7 +153,9 @@ impl<'a> Working<'a> {
         let wanted = (12.0 * k + 600.0) * axes.min(5) as f64;
         let evaluations = (wanted.min(work / self.cost()) * self.budget.effort()) as usize;
         let spacing = (k + 1.0).powf(-1.0 / axes as f64);
-        self.with(|power| highest_points(|points| power.at(points), axes, spacing, evaluations))
+        self.with(|power| {
+            highest_points(|points| power.at(points), self.problem.domain(), spacing, evaluations)
+        })
     }
 
     /// The same with the ridge for which `cost` is least.
@@ -172,7 +174,7 @@ impl<'a> Working<'a> {
 
     /// The same with the ridge that gives the lowest upper bound, and about that bound.
     pub fn tuned(self) -> Option<(Self, f64)> {
-        let probes = faer::concat![[self.peaks(2e7)?], [probes(48, self.problem.dimension())]];
+        let probes = faer::concat![[self.peaks(2e7)?], [probes(48, self.problem.domain())]];
         let height = |working: Self| {
             let errors = working.with(|power| power.at(probes.clone()));
             errors.map_or(f64::INFINITY, |errors| errors.into_iter().fold(0.0, f64::max))

@@ -39,6 +39,7 @@ const SCOPES: &[(&str, Edits, &[Edits])] = &[
     ("GeneralCover GeneralTail", SUP, ANY_NOISE),
     ("GeneralPoint GeneralTiles", SUP, &[EXACT]),
     ("Inclusion Undetermined", ANY_NORM, ANY_NOISE),
+    ("Subdomain", &["norm sup", "norm L2"], ANY_NOISE),
     ("RidgeNetwork", SUP, &[GAUSSIAN]),
     ("WorstPoint", SUP, &[EXACT, BOUNDED, EUCLIDEAN, COVARIANCE]),
     ("Lobes", L2, ANY_NOISE),
@@ -124,6 +125,21 @@ fn only_the_rules_that_are_proved_for_a_trend_take_one() {
         if !PROVED.contains(&step.rule) && !step.rule.starts_with("General") {
             assert_refused(&step, "trend linear");
         }
+    }
+}
+
+#[test]
+fn only_the_rules_that_are_proved_for_a_region_take_one() {
+    let page = include_str!("../../docs/rules/regions.md");
+    let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('|').next());
+    let proved: Vec<&str> = rows.flat_map(|names| names.split('`').step_by(2)).collect();
+    for mut step in examples().into_iter().filter(|step| step.rule != "FigureBound") {
+        let domain = step.problem.domain().clone();
+        let mut axes = domain.axes().iter().zip(domain.variables());
+        let (axis, name) = axes.find(|(axis, _)| axis.categories().is_none()).unwrap();
+        step.edit(&format!("where {name} <= {} - ({})/1e7", axis.upper(), axis.side()));
+        let is_barred = step.derive().is_err_and(|refusal| refusal.0 == "a domain that is a box");
+        assert_eq!(is_barred, !proved.contains(&&*step.rule), "{}", step.name);
     }
 }
 

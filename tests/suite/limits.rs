@@ -117,6 +117,12 @@ fn specs() -> Vec<Case> {
             "limit of 500",
             "domain [0, 1]^40\nkernel gaussian\ntrend quadratic",
         ),
+        spec(
+            "inequalities of `where`",
+            "limit of 100",
+            &joined(120, "\n", |i| format!("where x1 >= 1/{}", i + 2)),
+        ),
+        spec("the thickness of a region", "thinner than 1e-8", "where 0.3 <= x1 <= 0.3 + 1e-12"),
         spec("a decimal", "20000 digits", &"1".repeat(20_001)),
         spec("a decimal", "±20000", "1e999999999999"),
         spec("the size of a constant", "2^±262144", "9^9^9^9"),

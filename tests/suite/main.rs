@@ -36,6 +36,7 @@ mod pictures;
 mod program;
 mod random_problem;
 mod rates;
+mod regions;
 mod rule_table;
 mod scale;
 mod scattered;

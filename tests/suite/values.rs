@@ -47,14 +47,15 @@ fn stretch(witness: &mut Value) {
 }
 
 /// Restates a step in other units for the kernel, the values and the inputs, so that no factor of its
-/// rule is 1. Returns the factor by which its error must grow.
-fn change_units(step: &mut Derivation) -> f64 {
+/// rule is 1. Returns the factor by which its error must grow. A region keeps its inputs.
+fn change_units(step: &mut Derivation, keeps_inputs: bool) -> f64 {
+    let keeps_inputs = keeps_inputs || !step.problem.domain().is_box();
     for premise in &mut step.premises {
-        change_units(premise);
+        change_units(premise, keeps_inputs);
     }
     let old = &step.problem;
     let (mut domain, mut kernel, mut doublings) = (old.domain().clone(), old.kernel().clone(), 2);
-    if let Some(longer) = stretched(&kernel) {
+    if let Some(longer) = stretched(&kernel).filter(|_| !keeps_inputs) {
         let moved = |axis: &Axis| Axis::new(axis.lower() * 4 + 3, axis.upper() * 4 + 3).unwrap();
         (domain, kernel) = (Domain::new(domain.axes().iter().map(moved)).unwrap(), longer);
         doublings += if old.norm() == Norm::L2 { old.dimension() as i64 } else { 0 };
@@ -92,7 +93,7 @@ fn every_stored_witness_gives_its_claim_in_any_units() {
     // `Order` only repeats its premise, which is a stored step too.
     for mut step in stored_steps().into_iter().filter(|step| step.rule != "Order") {
         let Ok(claimed) = step.claim["bound"].as_str().unwrap().parse::<f64>() else { continue };
-        let factor = if names_a_size(&step) { 1.0 } else { change_units(&mut step) };
+        let factor = if names_a_size(&step) { 1.0 } else { change_units(&mut step, false) };
         let is_claimed = |fact: &Fact| {
             let value = fact.value().to_f64() / factor;
             step.claim["quantity"] == fact.quantity().to_string()

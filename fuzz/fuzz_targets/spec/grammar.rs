@@ -69,5 +69,12 @@ pub fn spec(draw: &mut Draw) -> String {
     if draw.one_in(3) {
         lines.push(format!("noise {} {}", number(draw), draw.pick(&["", "l2", "sd"])));
     }
+    if draw.one_in(4) {
+        let share = format!("(x1 - ({low}))/({width})");
+        let side =
+            draw.pick(&["sin(9*X)", "X", "X^2", "abs(X - 1/2)", "floor(3*X)", "1/X", "sqrt(X)"]);
+        let side = side.replace('X', &format!("({share})"));
+        lines.push(format!("where {side} {} {}", draw.pick(&["<=", "<", ">="]), number(draw)));
+    }
     lines.join("\n")
 }

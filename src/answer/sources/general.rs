@@ -50,8 +50,8 @@ pub(super) fn sup_norm(request: &Request) -> Vec<Fact> {
     };
     let most = most_general_points(budget);
     let tiled = |count| {
-        let (tiles, each) =
-            general_tiles(problem, count, budget).filter(|_| problem.noise().is_exact())?;
+        let suits = problem.noise().is_exact() && problem.domain().is_box();
+        let (tiles, each) = general_tiles(problem, count, budget).filter(|_| suits)?;
         let premise =
             request.ask(&tiles.first(problem)?, &Quantity::e2(each as u64), Side::Upper, goal);
         let given = std::iter::successors(Some(&premise), |fact| fact.premises().first()).last()?;

@@ -101,6 +101,7 @@ pub(super) fn hidden_functions(request: &Request) -> Vec<Fact> {
         (Norm::Sup, _) => noisy_count(request, side)
             .filter(|_| !is_bounded)
             .and_then(|count| bound_by_bumps(problem, count, best.value().to_f64(), budget)),
+        _ if !problem.domain().is_box() => None,
         (_, Quantity::E2(_) | Quantity::K { .. }) => bound_by_level(problem, quantity, budget),
         _ => None,
     };
@@ -167,6 +168,9 @@ pub(super) fn grid(request: &Request) -> Vec<Fact> {
 pub(super) fn design(request: &Request) -> Vec<Fact> {
     let Request { problem, quantity, side, goal, budget, best, .. } = *request;
     let is_sup = problem.norm() == Norm::Sup;
+    if !is_sup && !problem.domain().is_box() {
+        return Vec::new();
+    }
     let find = || {
         if let Quantity::E2(Samples::Points(design)) = quantity {
             let suits = side == Side::Upper && !is_sup && !problem.noise().is_exact();

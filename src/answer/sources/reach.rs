@@ -78,7 +78,7 @@ pub(super) fn searched_count(
     let product = || bound_product_width(problem, &searched.into(), request.budget);
     let is_overtaken = *count > last
         && match problem.norm() {
-            Norm::Sup => product().is_some_and(is_beaten),
+            Norm::Sup => problem.domain().is_box() && product().is_some_and(is_beaten),
             _ => is_beaten(request.ask(problem, &width(last), Side::Lower, None)),
         };
     (!is_overtaken).then_some(searched)

@@ -27,7 +27,7 @@ fn rests_on(fact: &Fact, is_rule: fn(&Step) -> bool) -> bool {
 fn may_beat_the_lattice(request: &Request, count: f64) -> bool {
     // With many axes, a lattice of this size is nearly all boundary.
     let price = if request.problem.dimension() <= 3 { 1.6e-3 } else { 4e-4 };
-    !rests_on(request.best, |step| matches!(step, Step::LatticeCover(_)))
+    !rests_on(request.best, |step| matches!(step, Step::LatticeCover(_) | Step::LocalCover(_)))
         || boundary_matters(request, count, price)
 }
 

@@ -12,6 +12,7 @@
 //! # Ok::<(), rbf_bounds::expr::NumberError>(())
 //! ```
 
+mod compiled;
 mod decimal;
 mod error;
 mod evaluate;
@@ -26,6 +27,7 @@ mod simplify;
 mod taylor;
 mod tree;
 
+pub(crate) use compiled::Compiled;
 pub use decimal::parse_decimal;
 pub use error::{MAX_DECIMAL_DIGITS, NumberError};
 #[doc(hidden)]

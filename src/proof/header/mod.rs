@@ -99,8 +99,10 @@ impl Header {
             });
             let assumed =
                 problem.assumptions().into_iter().map(|phrase| format!("assuming that {phrase}"));
-            for caveat in norm
-                .into_iter()
+            let constraints = problem.domain().constraints().iter();
+            let constraints = constraints.map(|own| format!("the bounds hold only where {own}"));
+            for caveat in constraints
+                .chain(norm)
                 .chain(standing.and_then(|own| meaning_of_error(part.model, own)))
                 .chain(scale)
                 .chain(assumed)

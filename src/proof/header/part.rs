@@ -123,7 +123,7 @@ impl<'a> Part<'a> {
     pub fn exported(&self) -> Vec<Exported> {
         let problem = self.model.network().problem();
         let factor = match problem.norm() {
-            Norm::L2 => problem.domain().volume().enclose(BITS).sqrt(),
+            Norm::L2 => problem.domain().measure().sqrt(),
             Norm::Sup | Norm::Rms => Ball::new(1, BITS),
         };
         let exported = |(index, target): (usize, &String)| {

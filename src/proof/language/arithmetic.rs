@@ -52,7 +52,7 @@ impl<'s> Scope<'s> {
         let earlier = self.restrictions.len();
         let value = match pair.as_rule() {
             Rule::number | Rule::superscript => Value::Formula(self.number(pair.as_str())?),
-            Rule::text => Value::Text(unquoted(pair.as_str()).into()),
+            Rule::text => self.quoted_name(&unquoted(pair.as_str())),
             Rule::name => self.named(pair.as_str())?.value,
             Rule::list => {
                 let members = Parts::of(pair).map(|member| self.value(member));

@@ -23,6 +23,7 @@ mod limits;
 mod models;
 mod queries;
 mod questions;
+mod regions;
 mod scope;
 mod settings;
 mod spec;

@@ -14,7 +14,7 @@ use super::syntax::{Parts, Rule, parse};
 use super::value::{Located, Value};
 use super::words::{folded, nearest, unknown};
 use crate::expr::{Expr, Function};
-use crate::problem::{Design, Domain, FigureKind, Quantity};
+use crate::problem::{Design, Domain, FigureKind, Quantity, quoted};
 
 enum State<'s> {
     /// The rest of a `let` or a `function` statement, and the rule that reads it.
@@ -223,6 +223,13 @@ impl<'s> Scope<'s> {
         self.with_locals(locals.collect(), read)
     }
 
+    /// The value of a text in quotes: an axis where those are variables, and otherwise the text.
+    pub fn quoted_name(&self, text: &str) -> Value<'s> {
+        let name = quoted(text);
+        let axis = self.locals.iter().find(|(local, _)| *local == name);
+        axis.map_or_else(|| Value::Text(text.into()), |(_, own)| Value::Formula(own.clone()))
+    }
+
     /// The value of a name that no bracket follows.
     pub fn named(&mut self, name: &'s str) -> Checked<'s, Located<'s>> {
         if let Some((_, variable)) = self.locals.iter().find(|(local, _)| local == name) {
@@ -248,7 +255,12 @@ impl<'s> Scope<'s> {
     }
 
     fn unknown_name(&self, name: &'s str, word: &str) -> Fault<'s> {
-        let locals: Vec<&str> = self.locals.iter().map(|(local, _)| &**local).collect();
+        let locals: Vec<&str> = self
+            .locals
+            .iter()
+            .map(|(local, _)| &**local)
+            .filter(|own| !own.starts_with('"'))
+            .collect();
         let mut candidates: Vec<&str> = kernel_names().chain(["pi"]).collect::<Vec<_>>();
         candidates.extend(self.definitions.keys().chain(&locals));
         let help = match nearest(name, &candidates) {
@@ -258,7 +270,12 @@ impl<'s> Scope<'s> {
             }
             Some(meant) => format!("did you mean `{meant}`?"),
             None if !locals.is_empty() => format!("the variables are `{}`", locals.join("`, `")),
-            None if name == "H" => "the Sobolev space H^s is `sobolev(s)`".into(),
+            None if name.trim_end_matches(|c: char| c.is_ascii_digit()) == "H" => {
+                "the Sobolev space H^s is `sobolev(s)`".into()
+            }
+            None if matches!(word, "spline" | "splines") => {
+                "the splines are `polyharmonic(m)`, `cubic` and `thinplate`".into()
+            }
             None if ["x", "y", "r"].contains(&name) => format!(
                 "declare `symbol {name}`; a kernel of your own needs `function g(x, y) = ...` and `kernel formula(g)`"
             ),

@@ -13,12 +13,16 @@ use super::files::Files;
 use super::limits;
 use super::models::{NamedModel, STATED_BY_MODEL};
 use super::questions::{assertion, parse_query, queries};
+use super::regions::is_statement;
 use super::scope::{Scope, definition_example};
 use super::settings::{DOMAIN_EXAMPLE, KERNEL_EXAMPLE, norm, transform, trend};
 use super::syntax::{Rule, code_of, head, parse};
 use super::words::{KEYWORDS, folded};
-use crate::problem::{Design, Figure, FigureKind, Outline, Problem, ProblemError, Query};
+use crate::problem::{Design, Domain, Figure, FigureKind, Outline, Problem, ProblemError, Query};
 use crate::table::{self, Input};
+
+const ONE_LINE: &str =
+    "a statement takes one line; list all inputs there, as in `domain a in [0, 1], b in [2, 3]`";
 
 /// A spec, as it was understood.
 #[derive(Clone, Debug)]
@@ -266,6 +270,8 @@ struct Statements<'s> {
     settings: HashMap<String, &'s str>,
     /// The names of the definitions, in order.
     definitions: Vec<&'s str>,
+    /// What follows each `where`.
+    constraints: Vec<&'s str>,
     queries: Vec<QueryLine<'s>>,
 }
 
@@ -293,7 +299,9 @@ impl<'s> Statements<'s> {
                 scope.define(name, rule, rest)?;
                 self.definitions.push(name);
             }
-            // A spec may also use these two words as names of its own.
+            "where" if is_statement(rest) => self.constraints.push(rest),
+            // A spec may also use these three words as names of its own.
+            "where" => self.queries.push((code, None)),
             "trend" | "transform" if !rest.starts_with(char::is_alphabetic) => {
                 self.queries.push((code, None));
             }
@@ -303,8 +311,13 @@ impl<'s> Statements<'s> {
                 if let Some(earlier) = self.settings.insert(keyword.into(), rest) {
                     let line = scope.source.line_number(earlier);
                     let message = format!("the {keyword} is already stated, on line {line}");
-                    return Err(Fault::new(word, message));
+                    let fault = Fault::new(word, message);
+                    return Err(if keyword == "domain" { fault.help(ONE_LINE) } else { fault });
                 }
+            }
+            _ if rest.starts_with("in ") || rest.starts_with(['∈']) || rest.starts_with("in[") => {
+                return Err(Fault::new(code, "this side is not part of a `domain` statement")
+                    .help(ONE_LINE));
             }
             _ => {
                 // A misspelt keyword is reported before its statement is missed.
@@ -317,13 +330,19 @@ impl<'s> Statements<'s> {
         if self.queries.len() > limits::QUERIES { Err(too_many_queries(code)) } else { Ok(()) }
     }
 
+    /// The box of a `domain` statement, less what the `where` statements cut from it.
+    fn domain(&self, scope: &mut Scope<'s>, code: &'s str) -> Checked<'s, Domain> {
+        let whole = scope.read_domain(code)?;
+        self.constraints.iter().try_fold(whole, |domain, code| scope.restricted(domain, code))
+    }
+
     fn problem(
         &self,
         scope: &mut Scope<'s>,
         domain: &'s str,
         kernel: &'s str,
     ) -> Checked<'s, Problem> {
-        let domain = scope.read_domain(domain)?;
+        let domain = self.domain(scope, domain)?;
         scope.domain = Some(domain.clone());
         for name in &self.definitions {
             scope.definition(name)?;
@@ -363,6 +382,10 @@ impl<'s> Statements<'s> {
                 "only `radius` and `norm` can be stated again; for another change, fit again",
             ));
         }
+        if let Some(code) = self.constraints.first() {
+            return Err(Fault::new(code, "the model states the domain")
+                .help("for a region, fit again with a spec that has the `where` statement"));
+        }
         let argument = scope.expression(code, "model \"model.json\"")?;
         let (name, saved) = scope.saved_model(&argument)?;
         let read = |text: &str| Spec::parse_with(text, Files::default()).map(|spec| spec.problem);
@@ -383,7 +406,11 @@ impl<'s> Statements<'s> {
 
     fn outline(&self, scope: &mut Scope<'s>) -> Checked<'s, Outline> {
         let stated = |keyword: &str| self.settings.get(keyword).copied();
-        scope.domain = stated("domain").map(|code| scope.read_domain(code)).transpose()?;
+        scope.domain = stated("domain").map(|code| self.domain(scope, code)).transpose()?;
+        if let (None, Some(code)) = (&scope.domain, self.constraints.first()) {
+            return Err(Fault::new(code, "`where` keeps a part of the domain, and none is stated")
+                .help("add a line such as `domain x in [0, 1], y in [0, 1]`"));
+        }
         for name in &self.definitions {
             scope.definition(name)?;
         }

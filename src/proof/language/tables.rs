@@ -25,11 +25,13 @@ pub fn read_points(table: &mut Reader, domain: &Domain) -> Result<Design, table:
         lines.push(row.line());
     }
     Design::new(domain, coordinates).map_err(|error| match error {
-        ProblemError::PointOutside { number, .. } => table::Error::Row {
-            file: table.file().into(),
-            line: lines[number - 1],
-            cause: error.to_string(),
-        },
+        ProblemError::PointOutside { number, .. } | ProblemError::PointExcluded { number, .. } => {
+            table::Error::Row {
+                file: table.file().into(),
+                line: lines[number - 1],
+                cause: error.to_string(),
+            }
+        }
         _ => table.error(error.to_string()),
     })
 }

@@ -6,7 +6,7 @@ use unicode_normalization::char::is_combining_mark;
 use super::diagnostic::Fault;
 
 /// The words that start a statement.
-pub(super) const KEYWORDS: [&str; 15] = [
+pub(super) const KEYWORDS: [&str; 16] = [
     "domain",
     "kernel",
     "space",
@@ -22,6 +22,7 @@ pub(super) const KEYWORDS: [&str; 15] = [
     "trend",
     "transform",
     "model",
+    "where",
 ];
 
 /// Other spellings of built-in words.

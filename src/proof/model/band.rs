@@ -45,10 +45,9 @@ impl Model {
     /// same, and its bands hold for both.
     pub(crate) fn may_round(&self, point: &[f64]) -> bool {
         let chart = &self.network.layer.chart;
-        let is_inside = || point.iter().enumerate().all(|(axis, &x)| chart.is_well_inside(axis, x));
         chart.rounds()
             && self.prover.iter().all(|prover| prover.layer.chart.rounds())
-            && (self.network.problem().radius().is_none() || is_inside())
+            && (self.network.problem().radius().is_none() || chart.holds_well(point))
     }
 
     /// The band on the values, or on the derivative along an axis, widened to hold `held`. There is none

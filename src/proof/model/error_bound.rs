@@ -86,7 +86,7 @@ impl ErrorBound {
     /// The norm of the constant 1.
     pub(super) fn norm_of_one(problem: &Problem) -> Ball {
         match problem.norm() {
-            Norm::L2 => problem.domain().volume().enclose(64).sqrt(),
+            Norm::L2 => problem.domain().measure().sqrt(),
             Norm::Sup | Norm::Rms => Ball::new(1, 64),
         }
     }

@@ -50,11 +50,14 @@ impl Results<'_> {
     pub(crate) fn problem_json(&self) -> Value {
         let (functions, others): (Vec<_>, Vec<_>) =
             self.problem.statements().into_iter().partition(|(keyword, _)| *keyword == "function");
+        let (constraints, others): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|(keyword, _)| *keyword == "where");
         let mut problem: Map<_, _> =
             others.into_iter().map(|(keyword, text)| (keyword.into(), text.into())).collect();
-        if !functions.is_empty() {
-            problem
-                .insert("functions".into(), functions.into_iter().map(|(_, text)| text).collect());
+        for (key, list) in [("functions", functions), ("where", constraints)] {
+            if !list.is_empty() {
+                problem.insert(key.into(), list.into_iter().map(|(_, text)| text).collect());
+            }
         }
         problem.into()
     }

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use faer::Mat;
 
-use super::{Axis, Domain, Numbers};
+use super::{Axis, Domain, Numbers, Position};
 use crate::kernel::{GUARD_BITS, Points};
-use crate::number::{Arithmetic, BINARY64, UnitMap};
+use crate::number::{Arithmetic, BINARY64, Ball64, UnitMap};
 
 /// The map from a domain to the unit cube, for blocks of one precision.
 #[derive(Clone, Debug)]
@@ -33,8 +33,20 @@ impl Chart {
         self.slack.is_some() && !Arithmetic::is_mpfr()
     }
 
-    /// Whether every coordinate that rounds to `x` is proved to lie on this side of the domain.
-    pub(crate) fn is_well_inside(&self, axis: usize, x: f64) -> bool {
+    /// What the constraints show of the points of the box that round to this one.
+    fn locate<'a>(&self, point: impl Iterator<Item = &'a f64>) -> Position {
+        let near = point.map(|x| Ball64::between(x.next_down(), x.next_up()));
+        self.domain.region().map_or(Position::Inside, |region| region.locate_in_box(near))
+    }
+
+    /// Whether every point that rounds to this one is proved to lie in the domain.
+    pub(crate) fn holds_well(&self, point: &[f64]) -> bool {
+        point.iter().enumerate().all(|(axis, &x)| self.is_well_inside(axis, x))
+            && self.locate(point.iter()) == Position::Inside
+    }
+
+    /// Whether every coordinate that rounds to `x` is proved to lie on this side of the box.
+    fn is_well_inside(&self, axis: usize, x: f64) -> bool {
         let UnitMap { start, end, .. } = self.maps[axis];
         let margin = 1e-9 * (end - start);
         let is_interval = self.domain.axes()[axis].categories().is_none();
@@ -43,11 +55,17 @@ impl Chart {
 
     /// Whether a point is proved to lie in the domain.
     pub fn contains(&self, points: &Numbers, row: usize) -> bool {
-        (0..self.maps.len()).all(|axis| {
+        let is_in_box = (0..self.maps.len()).all(|axis| {
             let x = points.rounded()[(row, axis)];
             self.is_well_inside(axis, x)
                 || x.is_finite() && self.domain.axes()[axis].contains(&points.get(row, axis).into())
-        })
+        });
+        let satisfies = |region: &super::Region| match self.locate(points.rounded().row(row).iter())
+        {
+            Position::Across => region.broken_by(&points.row(row)).is_none(),
+            position => position == Position::Inside,
+        };
+        is_in_box && self.domain.region().is_none_or(satisfies)
     }
 
     /// Whether a point lies in the domain once both are rounded to binary64.
@@ -58,6 +76,7 @@ impl Chart {
                 && axis.categories().is_none_or(|all| x.fract() == 0.0 && *x < all.len() as f64)
         };
         self.maps.iter().zip(self.domain.axes()).zip(point.iter()).all(is_on)
+            && self.locate(point.iter()) != Position::Outside
     }
 
     /// Maps all the points.

@@ -101,7 +101,11 @@ impl Design {
                 }
             }
         }
-        Ok(())
+        let Some(region) = domain.region() else { return Ok(()) };
+        self.points().zip(1..).try_for_each(|(point, number)| match region.broken_by(point) {
+            Some(own) => Err(ProblemError::PointExcluded { number, constraint: own.to_string() }),
+            None => Ok(()),
+        })
     }
 
     /// The number of points.

@@ -1,167 +1,20 @@
-//! The box on which the functions live.
+//! Where the functions are sampled and judged: a box, or a part of one.
 
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use rug::Rational;
+use super::axis::{Axis, spelled};
+use super::region::{Constraint, Frame, Position, Region};
+use super::{MAX_DIMENSION, ProblemError};
+use crate::expr::{Expr, IntoReal, Real};
+use crate::number::{BINARY64, Ball, Ball64, Enclosure};
 
-use super::{MAX_CATEGORIES, MAX_DIMENSION, ProblemError, date_of};
-use crate::expr::{IntoReal, Real};
-use crate::number::exact_decimal;
-
-/// One side of a box: an interval of positive length or some categories, with the input's name if it
-/// has one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Axis {
-    name: Option<String>,
-    lower: Real,
-    upper: Real,
-    kind: Kind,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Kind {
-    Numbers,
-    Dates,
-    Categories(Arc<[String]>),
-}
-
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('"', "\"\""))
-}
-
-impl Axis {
-    /// The interval from `lower` to `upper`.
-    pub fn new(lower: impl IntoReal, upper: impl IntoReal) -> Result<Self, ProblemError> {
-        let (lower, upper) = (lower.into_real()?, upper.into_real()?);
-        if lower.is_below(&upper) {
-            Ok(Self { name: None, lower, upper, kind: Kind::Numbers })
-        } else {
-            Err(ProblemError::EmptyInterval { lower, upper })
-        }
-    }
-
-    /// The axis with these categories. A point's coordinate on it is the index of one, from 0.
-    pub fn of_categories(names: &[impl AsRef<str>]) -> Result<Self, ProblemError> {
-        if !(1..=MAX_CATEGORIES).contains(&names.len()) {
-            return Err(ProblemError::Categories);
-        }
-        let names: Vec<String> = names.iter().map(|name| name.as_ref().trim().to_owned()).collect();
-        let is_bad = |&(index, name): &(usize, &String)| {
-            name.is_empty() || name.contains(char::is_control) || names[..index].contains(name)
-        };
-        if let Some((_, name)) = names.iter().enumerate().find(is_bad) {
-            return Err(ProblemError::Category(name.clone()));
-        }
-        // On the unit cube, every category is then a binary64 number.
-        let upper = (names.len() - 1).next_power_of_two();
-        Ok(Self { kind: Kind::Categories(names.into()), ..Self::new(0, Real::from(upper))? })
-    }
-
-    /// The same interval, of days since 1970-01-01, printed as dates. It stays as it is if an end is no date.
-    pub fn dated(self) -> Self {
-        let is_date = |end: &Real| {
-            let spelled = end.as_rational().and_then(date_of);
-            spelled.and_then(|text| super::days_of(&text)).is_some()
-        };
-        match self.kind == Kind::Numbers && is_date(&self.lower) && is_date(&self.upper) {
-            true => Self { kind: Kind::Dates, ..self },
-            false => self,
-        }
-    }
-
-    /// Its categories, if it has any.
-    pub fn categories(&self) -> Option<&[String]> {
-        if let Kind::Categories(names) = &self.kind { Some(names) } else { None }
-    }
-
-    /// Whether its coordinates are printed as dates.
-    pub fn is_dates(&self) -> bool {
-        self.kind == Kind::Dates
-    }
-
-    /// A coordinate as the user knows it, exactly: a decimal, a date or a category.
-    pub fn spell(&self, coordinate: &Rational) -> Option<String> {
-        match &self.kind {
-            Kind::Numbers => exact_decimal(coordinate),
-            Kind::Dates => date_of(coordinate),
-            Kind::Categories(names) => {
-                names.get(coordinate.is_integer().then(|| coordinate.numer().to_usize())??).cloned()
-            }
-        }
-    }
-
-    /// The same for a message.
-    pub(crate) fn describe(&self, coordinate: &Real) -> String {
-        let spelled = coordinate.as_rational().filter(|_| self.is_dates()).and_then(date_of);
-        spelled.unwrap_or_else(|| coordinate.to_string())
-    }
-
-    /// The same interval for the input called `name`.
-    pub fn named(self, name: &str) -> Self {
-        Self { name: Some(name.to_owned()), ..self }
-    }
-
-    /// The input's name, if it has one.
-    pub fn name(&self) -> Option<&str> {
-        self.name.as_deref()
-    }
-
-    /// The lower end.
-    pub fn lower(&self) -> &Real {
-        &self.lower
-    }
-
-    /// The upper end.
-    pub fn upper(&self) -> &Real {
-        &self.upper
-    }
-
-    /// The ends of each axis, as kernels take a box.
-    pub(crate) fn ends(axes: &[Axis]) -> Vec<(&Real, &Real)> {
-        axes.iter().map(|axis| (&axis.lower, &axis.upper)).collect()
-    }
-
-    /// The distance between the ends.
-    pub fn side(&self) -> Real {
-        &self.upper - &self.lower
-    }
-
-    /// Whether `value` is proved to lie in the closed interval, or is the index of a category.
-    pub fn contains(&self, value: &Real) -> bool {
-        if self.categories().is_some() {
-            return value.as_rational().and_then(|index| self.spell(index)).is_some();
-        }
-        self.lower.is_at_most(value) && value.is_at_most(&self.upper)
-    }
-}
-
-impl fmt::Display for Axis {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(name) = &self.name {
-            let is_word = name.starts_with(char::is_alphabetic)
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-            if is_word {
-                write!(f, "{name} in ")?;
-            } else {
-                write!(f, "{} in ", quoted(name))?;
-            }
-        }
-        match self.categories() {
-            Some(names) => {
-                let names: Vec<String> = names.iter().map(|name| quoted(name)).collect();
-                write!(f, "{{{}}}", names.join(", "))
-            }
-            None => write!(f, "[{}, {}]", self.describe(&self.lower), self.describe(&self.upper)),
-        }
-    }
-}
-
-/// A closed box.
+/// A closed box, or the part of it that satisfies some [constraints](Domain::restricted).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Domain {
     axes: Arc<[Axis]>,
+    region: Option<Region>,
 }
 
 impl Domain {
@@ -171,7 +24,7 @@ impl Domain {
         if !(1..=MAX_DIMENSION).contains(&axes.len()) {
             return Err(ProblemError::Dimension);
         }
-        let domain = Self { axes };
+        let domain = Self { axes, region: None };
         let mut seen = HashSet::new();
         match domain.names().into_iter().find(|name| !seen.insert(name.clone())) {
             Some(name) => Err(ProblemError::RepeatedAxis(name)),
@@ -198,7 +51,80 @@ impl Domain {
         Self::cube(0, 1, dimension)
     }
 
-    /// The sides.
+    /// The part of it that satisfies a constraint. That part must have a volume, and both sides of the constraint
+    /// must have a value on the whole box.
+    ///
+    /// ```
+    /// use rbf_bounds::expr::Expr;
+    /// use rbf_bounds::problem::{Constraint, Domain};
+    ///
+    /// let sum = Expr::variable("x1") + Expr::variable("x2");
+    /// let triangle = Domain::unit_cube(2)?.restricted(Constraint::at_most(sum, 1))?;
+    /// assert_eq!(triangle.to_string(), "[0, 1]^2 where x1 + x2 <= 1");
+    /// # Ok::<(), rbf_bounds::problem::ProblemError>(())
+    /// ```
+    pub fn restricted(self, constraint: Constraint) -> Result<Self, ProblemError> {
+        Ok(Self { region: Region::cut(self.frame(), self.region(), constraint)?, ..self })
+    }
+
+    fn frame(&self) -> Frame {
+        Frame { axes: self.axes.clone(), names: self.variables() }
+    }
+
+    /// Checks that a formula may stand in a constraint.
+    pub(crate) fn check_formula(&self, formula: &Expr) -> Result<(), ProblemError> {
+        self.frame().check(formula)
+    }
+
+    /// The variable of each axis in a constraint. It is the axis's name, in quotes unless that is one plain word.
+    pub fn variables(&self) -> Vec<String> {
+        self.names().iter().map(|name| spelled(name)).collect()
+    }
+
+    /// What its points satisfy, beyond lying in the box.
+    pub fn constraints(&self) -> &[Constraint] {
+        self.region().map_or(&[], Region::constraints)
+    }
+
+    /// The part of the box that it is, unless it is all of it.
+    pub(crate) fn region(&self) -> Option<&Region> {
+        self.region.as_ref()
+    }
+
+    /// Whether it has no constraint. Most rules need that.
+    pub fn is_box(&self) -> bool {
+        self.region.is_none()
+    }
+
+    /// The box, without the constraints.
+    pub fn outer_box(&self) -> Self {
+        Self { axes: self.axes.clone(), region: None }
+    }
+
+    /// A large box that is proved to lie inside.
+    pub(crate) fn inner_box(&self) -> Self {
+        let Some(region) = self.region() else { return self.clone() };
+        let axes = self.axes.iter().zip(region.inner_ends()).map(|(axis, ends)| axis.part(ends));
+        Self { axes: axes.collect(), region: None }
+    }
+
+    /// Whether `other` is a box that is proved to lie inside, and has the same categories.
+    pub(crate) fn holds_box(&self, other: &Domain) -> bool {
+        let share = |(own, part): (&Axis, &Axis)| {
+            let is_interval = own.categories().is_none() && part.categories().is_none();
+            let is_within = is_interval && own.contains(part.lower()) && own.contains(part.upper());
+            let along = |x: &Real| ((x - own.lower()) / own.side()).enclose(BINARY64);
+            let shares = Ball64::from_ball(along(part.lower()).hull(&along(part.upper())));
+            (own == part || is_within).then(|| shares.intersection(Ball64::between(0.0, 1.0)))
+        };
+        let sides: Option<Vec<Ball64>> = self.axes.iter().zip(other.axes()).map(share).collect();
+        let is_inside = |sides: Vec<Ball64>| {
+            self.region().is_none_or(|region| region.locate(&sides) == Position::Inside)
+        };
+        other.is_box() && other.dimension() == self.dimension() && sides.is_some_and(is_inside)
+    }
+
+    /// The sides of the box.
     pub fn axes(&self) -> &[Axis] {
         &self.axes
     }
@@ -215,13 +141,13 @@ impl Domain {
 
     /// Whether the user named any axis.
     pub fn is_named(&self) -> bool {
-        self.axes.iter().any(|axis| axis.name.is_some())
+        self.axes.iter().any(|axis| axis.name().is_some())
     }
 
     /// The axes' names, with `x1, x2, ...` for those that have none.
     pub fn names(&self) -> Vec<String> {
         let name = |(axis, number): (&Axis, usize)| {
-            axis.name.clone().unwrap_or_else(|| format!("x{number}"))
+            axis.name().map_or_else(|| format!("x{number}"), str::to_owned)
         };
         self.axes.iter().zip(1..).map(name).collect()
     }
@@ -241,7 +167,13 @@ impl Domain {
         (0..self.dimension()).filter(|&axis| self.axes[axis].categories().is_none()).collect()
     }
 
-    /// The product of the sides, and of the numbers of categories.
+    /// Encloses its own volume, with a lower end above 0.
+    pub(crate) fn measure(&self) -> Ball {
+        let whole = self.volume().enclose(64);
+        self.region().map_or(whole.clone(), |region| whole * region.share())
+    }
+
+    /// The volume of the box: the product of the sides, and of the numbers of categories.
     pub fn volume(&self) -> Real {
         let size = |axis: &Axis| axis.categories().map_or(axis.side(), |all| all.len().into());
         self.axes.iter().fold(1.into(), |volume, axis| volume * size(axis))
@@ -258,6 +190,8 @@ impl fmt::Display for Domain {
                 power => format!("{}^{power}", run[0]),
             })
             .collect();
-        f.write_str(&runs.join(if self.is_named() { ", " } else { " x " }))
+        f.write_str(&runs.join(if self.is_named() { ", " } else { " x " }))?;
+        let words = std::iter::once("where").chain(std::iter::repeat("and"));
+        words.zip(self.constraints()).try_for_each(|(word, own)| write!(f, " {word} {own}"))
     }
 }

@@ -9,6 +9,9 @@ pub const MAX_DIMENSION: usize = 1000;
 /// The most categories of an axis.
 pub const MAX_CATEGORIES: usize = 64;
 
+/// The most constraints of a domain.
+pub(super) const MAX_CONSTRAINTS: usize = 100;
+
 /// The most monomials of a trend.
 pub(super) const MAX_TREND_TERMS: usize = 500;
 
@@ -71,6 +74,20 @@ pub enum ProblemError {
     Covariance(&'static str),
     #[error("point {number} lies outside the domain: its coordinate {value} is not in {side}")]
     PointOutside { number: usize, value: Real, side: String },
+    #[error("point {number} lies outside the domain: it does not satisfy `{constraint}`")]
+    PointExcluded { number: usize, constraint: String },
+    #[error("a constraint is a formula in the axes of numbers, and `{0}` is not one of those")]
+    ConstraintVariable(String),
+    #[error("`{0}` is not proved to have a value everywhere in the box")]
+    Gap(Expr),
+    #[error("a domain has more than the limit of {MAX_CONSTRAINTS} constraints")]
+    Constraints,
+    #[error("the region is empty: this constraint leaves no point of the domain")]
+    EmptyRegion,
+    #[error(
+        "this constraint leaves no volume that could be found: the region is empty, flat, or thinner than 1e-8 of the box"
+    )]
+    FlatRegion,
     #[error("a cost is a formula in `neurons` and `samples`, but this one has `{0}`")]
     CostVariable(String),
     #[error("an activation is a function of one variable, but `{0}` is not")]

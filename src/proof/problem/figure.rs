@@ -119,6 +119,7 @@ impl Figure {
             (problem.trend().is_some(), "a trend; fit with a spec that states a `mean`"),
             (is_average && is_logarithm, "a logarithm; fit with `--transform none`"),
             (is_average && problem.domain().has_categories(), "categories"),
+            (is_average && !problem.domain().is_box(), "a `where` statement"),
             (self.reach().is_none_or(|reach| reach.abs().upper_f64() > most), "so large a radius"),
         ];
         if let Some((_, feature)) = features.into_iter().find(|(is_there, _)| *is_there) {

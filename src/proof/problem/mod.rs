@@ -15,6 +15,7 @@
 
 mod argument;
 pub(crate) mod as_written;
+mod axis;
 mod chart;
 mod dates;
 mod design;
@@ -27,6 +28,7 @@ mod numbers;
 mod outline;
 mod quantity;
 mod query;
+mod region;
 mod setting;
 mod stream;
 mod suitability;
@@ -34,10 +36,12 @@ mod trend;
 mod unit_cube;
 
 pub use argument::{Argument, Count, Tolerance};
+pub use axis::Axis;
+pub(crate) use axis::quoted;
 pub(crate) use chart::Chart;
 pub(crate) use dates::{date_of, days_of};
 pub use design::Design;
-pub use domain::{Axis, Domain};
+pub use domain::Domain;
 pub use error::{MAX_CATEGORIES, MAX_DIMENSION, ProblemError};
 pub use figure::{Figure, FigureKind, Measured};
 pub use lattice::{Lattice, Levels, TICKS};
@@ -46,6 +50,10 @@ pub use numbers::Numbers;
 pub use outline::Outline;
 pub use quantity::{Quantity, Samples, Target};
 pub use query::{Assertion, Combination, Plan, Query, Relation};
+pub use region::Constraint;
+#[cfg(feature = "full")]
+pub(crate) use region::MARGIN;
+pub(crate) use region::{Position, Region};
 pub use setting::{Norm, Problem};
 pub use stream::PointStream;
 pub use trend::{Transform, Trend};

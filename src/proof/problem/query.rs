@@ -55,9 +55,9 @@ impl Combination {
         variable
     }
 
-    /// Whether a variable from [`Combination::declare`] occurs. Only those have brackets.
+    /// Whether a variable from [`Combination::declare`] occurs. Only those have brackets outside quotes.
     pub(crate) fn has_quantity(formula: &Expr) -> bool {
-        formula.variables().iter().any(|name| name.contains('('))
+        formula.variables().iter().any(|name| name.contains('(') && !name.starts_with('"'))
     }
 
     /// A formula in variables from [`Combination::declare`].

@@ -95,6 +95,11 @@ impl Problem {
         Ok(Self { radius, transform, norm, noise, ..Self::new(domain, kernel)? })
     }
 
+    /// All the same on another domain, which the kernel must suit.
+    pub(crate) fn on(&self, domain: Domain) -> Self {
+        Self { domain, ..self.clone() }
+    }
+
     /// The polynomials that are free, if any are.
     pub fn trend(&self) -> Option<Trend> {
         self.trend
@@ -110,7 +115,7 @@ impl Problem {
         self.transform
     }
 
-    /// Whether it is a ball of a norm on a box: it has no trend and no categories. Most rules need that.
+    /// Whether it is a ball of a norm on intervals: it has no trend and no categories. Most rules need that.
     pub fn is_plain(&self) -> bool {
         self.trend.is_none() && !self.domain.has_categories()
     }
@@ -152,7 +157,7 @@ impl Problem {
         Ok(Self { noise: noise.checked()?, ..self })
     }
 
-    /// The box.
+    /// The box, or the part of it that the constraints leave.
     pub fn domain(&self) -> &Domain {
         &self.domain
     }
@@ -209,7 +214,8 @@ impl Problem {
             self.kernel.formulas().iter().map(|g| ("function", g.to_string())).collect();
         statements.sort();
         statements.dedup();
-        statements.push(("domain", self.domain.to_string()));
+        statements.push(("domain", self.domain.outer_box().to_string()));
+        statements.extend(self.domain.constraints().iter().map(|own| ("where", own.to_string())));
         statements.push(("kernel", self.kernel.to_string()));
         statements.extend(self.radius.iter().map(|radius| ("radius", radius.to_string())));
         if !self.mean.is_zero() {

@@ -73,6 +73,37 @@ impl Domain {
         points
     }
 
+    /// Whether each row is proved to be a point of the domain, on its unit cube and but for categories.
+    pub(crate) fn holds(&self, points: MatRef<f64>) -> bool {
+        let holds = |point: Vec<f64>| {
+            point.iter().all(|x| (0.0..=1.0).contains(x))
+                && self.region().is_none_or(|region| region.holds(&point))
+        };
+        points.ncols() == self.dimension()
+            && points.row_iter().all(|row| holds(row.iter().copied().collect()))
+    }
+
+    /// The same for one point.
+    pub(crate) fn holds_point(&self, point: &[f64]) -> bool {
+        self.holds(MatRef::from_row_major_slice(point, 1, point.len()))
+    }
+
+    /// Moves the points of the unit cube that break a constraint to about the nearest that do not, with no promise.
+    pub(crate) fn pulled(&self, points: Mat<f64>) -> Mat<f64> {
+        match self.region() {
+            Some(region) => region.pulled(points),
+            None => points,
+        }
+    }
+
+    /// Turns points that spread over the unit cube into ones that spread over the domain, with no promise.
+    pub(crate) fn spread(&self, points: Mat<f64>) -> Mat<f64> {
+        match self.region() {
+            Some(region) => region.pulled(region.in_hull(points.as_ref())),
+            None => points,
+        }
+    }
+
     /// Encloses the images of some points, with `bits` bits.
     pub(super) fn to_unit_cube<'a>(
         &self,
@@ -96,24 +127,43 @@ impl Design {
         domain.to_unit_cube(self.points(), bits + GUARD_BITS)
     }
 
-    /// Decimals in `domain` near the given points of its unit cube: within about 10^−`digits` of a side.
+    /// Decimals in `domain` near the given points of its unit cube: within about 10^−`digits` of a side. A point
+    /// that breaks a constraint is moved inside, and gets more digits if it must.
     pub(crate) fn near(domain: &Domain, points: MatRef<f64>, digits: i32) -> Option<Design> {
-        let rulers: Vec<Ruler> = domain
-            .axes()
-            .iter()
-            .map(|axis| {
+        let rulers = |digits: i32| -> Option<Vec<Ruler>> {
+            let ruler = |(index, axis): (usize, &Axis)| {
                 let digits = if axis.is_dates() { digits.min(DATE_DIGITS) } else { digits };
-                Ruler::new(axis, &axis.side().enclose(64), digits)
-            })
-            .collect::<Option<_>>()?;
-        let points = &domain.snapped(points.to_owned());
-        let point = |i: usize| {
-            rulers
-                .iter()
-                .enumerate()
-                .map(move |(axis, ruler)| ruler.mark(&Ball::new(points[(i, axis)], 64)))
+                let [start, end] = domain.region().map_or([0.0, 1.0], |own| own.hull()[index]);
+                Ruler::new(
+                    axis,
+                    &(axis.side().enclose(64) * (4.0 * (end - start)).min(1.0)),
+                    digits,
+                )
+            };
+            domain.axes().iter().enumerate().map(ruler).collect()
         };
-        Design::new(domain, (0..points.nrows()).flat_map(point).collect()).ok()
+        let rounded = |point: &[f64], rulers: &[Ruler]| -> Vec<Rational> {
+            rulers.iter().zip(point).map(|(ruler, &x)| ruler.mark(&Ball::new(x, 64))).collect()
+        };
+        let usual = rulers(digits)?;
+        let decimals = |mut point: Vec<f64>| {
+            let nearest = rounded(&point, &usual);
+            let Some(region) = domain.region().filter(|own| own.broken_by(&nearest).is_some())
+            else {
+                return Some(nearest);
+            };
+            point.iter_mut().for_each(|x| *x = x.clamp(0.0, 1.0));
+            (digits..digits.max(12) + 3).step_by(3).find_map(|digits| {
+                let (mut inside, rulers) = (point.clone(), rulers(digits)?);
+                let steps = rulers.iter().enumerate().filter(|(axis, _)| region.depends_on(*axis));
+                let margin = steps.map(|(_, own)| 2.0 / own.steps.to_f64()).fold(1e-13, f64::max);
+                region.pull(&mut inside, margin);
+                Some(rounded(&inside, &rulers)).filter(|near| region.broken_by(near).is_none())
+            })
+        };
+        let points = domain.snapped(points.to_owned());
+        let rows = points.row_iter().map(|row| decimals(row.iter().copied().collect()));
+        Design::new(domain, rows.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect()).ok()
     }
 }
 

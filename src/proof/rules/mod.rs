@@ -52,7 +52,9 @@ pub use product::{AxisMeasure, NestedPoints, ProductTail, SparseGrid, Star, Tens
 pub use rate::Rate;
 pub(crate) use relations::Means;
 use relations::norm_factor;
-pub use relations::{Domination, Inversion, Order, Shortening, Transfer, Trivial, TwoStages};
+pub use relations::{
+    Domination, Inversion, Order, Shortening, Subdomain, Transfer, Trivial, TwoStages,
+};
 pub(crate) use reproduction::Reproduction;
 pub use scattered::{ScatteredCover, Tiling};
 pub use step::Step;

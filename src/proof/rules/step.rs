@@ -4,7 +4,7 @@
 //! `#[serde(with = "as_written")]`, from `problem::plain`.
 
 use super::fact::{Rule, require};
-use super::{Fact, Refusal};
+use super::{Fact, FigureMethod, Refusal};
 use crate::approx::Budget;
 use crate::problem::Problem;
 
@@ -94,6 +94,7 @@ steps! {
     Star,
     SpectralDensity,
     SpectralTail,
+    Subdomain,
     SubspaceCover,
     SumRule,
     TensorGrid,
@@ -110,10 +111,54 @@ steps! {
 }
 
 impl Step {
-    /// Refuses a problem or a premise with a trend or with categories, unless the rule is proved for those.
+    /// Whether the rule is proved for any part of a box, and checks its own points against the constraints.
+    fn holds_on_regions(&self) -> bool {
+        use FigureMethod::{Cells, Corners, Point, Radius};
+        match self {
+            Step::FigureBound(figure) => {
+                matches!(figure.method, Cells { .. } | Corners(_) | Point(_) | Radius)
+            }
+            Step::Averaging(_)
+            | Step::ConditionedTail(_)
+            | Step::DesignCover(_)
+            | Step::Domination(_)
+            | Step::EigenvalueTail(_)
+            | Step::GeneralCover(_)
+            | Step::GeneralPoint(_)
+            | Step::GeneralTail(_)
+            | Step::GreedyNeurons(_)
+            | Step::HiddenBumps(_)
+            | Step::HiddenDirections(_)
+            | Step::Inclusion(_)
+            | Step::Inversion(_)
+            | Step::KnownAlternation(_)
+            | Step::KnownError(_)
+            | Step::LocalCover(_)
+            | Step::NoiseFloor(_)
+            | Step::Order(_)
+            | Step::RidgeNetwork(_)
+            | Step::ScatteredCover(_)
+            | Step::Shortening(_)
+            | Step::SpectralTail(_)
+            | Step::Subdomain(_)
+            | Step::SubspaceCover(_)
+            | Step::Transfer(_)
+            | Step::Trivial(_)
+            | Step::TwoPoint(_)
+            | Step::TwoStages(_)
+            | Step::Undetermined(_)
+            | Step::Whitening(_)
+            | Step::WorstPoint(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Refuses a problem or a premise with constraints, a trend or categories, unless the rule is proved for those.
     /// Every fact passes here, so a rule that is not listed never meets one.
     pub(super) fn admit(&self, problem: &Problem, premises: &[Fact]) -> Result<(), Refusal> {
         let mut origins = premises.iter().map(Fact::problem);
+        let are_boxes = origins.clone().chain([problem]).all(|own| own.domain().is_box());
+        require(are_boxes || self.holds_on_regions(), "a domain that is a box")?;
         match self {
             Step::FigureBound(_) | Step::Inclusion(_) => Ok(()),
             Step::ClosedForm(_)
@@ -125,6 +170,7 @@ impl Step {
             | Step::Inversion(_)
             | Step::Order(_)
             | Step::Shortening(_)
+            | Step::Subdomain(_)
             | Step::Transfer(_)
             | Step::Trivial(_)
             | Step::TwoStages(_)

@@ -190,9 +190,12 @@ impl Chart {
         let mut outlines = [const { String::new() }; SHADES];
         for (row, values) in field.values.chunks(field.columns).enumerate() {
             let mut column = 0;
-            for run in values.chunk_by(|a, b| shade_of(scale, *a) == shade_of(scale, *b)) {
-                outlines[shade_of(scale, run[0])] +=
-                    &tile(corner(column, row + 1), corner(column + run.len(), row));
+            let shade = |value: f64| (!value.is_nan()).then(|| shade_of(scale, value));
+            for run in values.chunk_by(|a, b| shade(*a) == shade(*b)) {
+                if let Some(shade) = shade(run[0]) {
+                    outlines[shade] +=
+                        &tile(corner(column, row + 1), corner(column + run.len(), row));
+                }
                 column += run.len();
             }
         }

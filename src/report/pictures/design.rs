@@ -6,7 +6,7 @@ use rug::Rational;
 use super::chart::{BLUE, Chart, INK, Mark, ORANGE};
 use super::field::Field;
 use super::scale::Scale;
-use super::slice::{abscissae, affordable_columns, held_fixed, scales, through_middle};
+use super::slice::{abscissae, affordable_columns, held_fixed, masked, scales, through_middle};
 use crate::answer::Answer;
 use crate::expr::nearest_f64;
 use crate::network::Solver;
@@ -84,7 +84,8 @@ fn chart(
     if let [x, y, ..] = &scales[..] {
         let bits = solver.as_ref().map_or(0, Solver::bits);
         let columns = affordable_columns(points.nrows().pow(2), bits);
-        let values = power(through_middle(&scales, [0, 1], &Field::grid(x, y, columns)));
+        let places = through_middle(&scales, [0, 1], &Field::grid(x, y, columns));
+        let values = power(places.clone()).map(|all| masked(problem.domain(), &places, all));
         (chart, has_power) = (Chart::new(title, x.clone(), y.clone()), values.is_some());
         if let Some(values) = values {
             let shades = from_zero(&values);

@@ -7,7 +7,7 @@ use super::chart::{BLUE, Chart, GREY, Mark, ORANGE, RED, SERIES};
 use super::field::{Field, SHADES, colour_of, shade_of};
 use super::scale::Scale;
 use super::slice::{
-    CURVE_POINTS, abscissae, affordable_columns, held_fixed, scales, through_middle,
+    CURVE_POINTS, abscissae, affordable_columns, held_fixed, masked, scales, through_middle,
 };
 use crate::model::Standing;
 use crate::network::{Data, Estimates};
@@ -126,7 +126,8 @@ impl Target<'_> {
             affordable_columns(NEURON_OPERATIONS * network.neurons_at_a_point(), network.bits());
         let (mut chart, axes, points) =
             self.plane(format!("The network for {}", self.name()), columns)?;
-        let values = network.predict(points).ok()?.column(self.index).as_slice().to_vec();
+        let values = network.predict(&points).ok()?.column(self.index).as_slice().to_vec();
+        let values = masked(network.problem().domain(), &points, values);
         let samples = self.samples(axes, false);
         let heights = values.iter().copied().chain(samples.iter().map(|sample| sample[2]));
         let shades = Scale::linear(self.name(), heights);
@@ -154,13 +155,15 @@ impl Target<'_> {
         let ([lower, upper], label) = match model.predict(points.clone()).ok()?.value.band {
             Some(band) => (band.ends(), "half the width of the band"),
             None => (
-                model.reading_intervals(points, PROBABILITY).ok()?,
+                model.reading_intervals(&points, PROBABILITY).ok()?,
                 "half the width of the reading interval",
             ),
         };
         let values: Vec<f64> =
             (upper - lower).column(self.index).iter().map(|width| width / 2.0).collect();
-        values.iter().all(|value| value.is_finite()).then_some(())?;
+        let values = masked(model.network().problem().domain(), &points, values);
+        let is_drawn = values.iter().any(|value| value.is_finite());
+        (is_drawn && !values.iter().any(|value| value.is_infinite())).then_some(())?;
         let shades = Scale::linear(label, values.iter().copied());
         chart.heat_map(&Field { columns, values }, &shades);
         self.draw_samples(

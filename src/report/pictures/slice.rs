@@ -4,7 +4,7 @@ use nalgebra::DMatrix;
 
 use super::scale::Scale;
 use crate::number::BINARY64;
-use crate::problem::Domain;
+use crate::problem::{Domain, Position};
 
 /// The evenly spread points of a curve.
 pub(super) const CURVE_POINTS: usize = 300;
@@ -53,6 +53,17 @@ pub(super) fn held_fixed(scales: &[Scale], varied: &[usize]) -> Option<String> {
     let last = parts.pop()?;
     let first = if parts.is_empty() { String::new() } else { parts.join(", ") + ", and " };
     Some(format!("In this slice, {first}{last}."))
+}
+
+/// The values at some points, with NaN for those that a constraint leaves out. A heat map is blank there.
+pub(super) fn masked(domain: &Domain, points: &DMatrix<f64>, mut values: Vec<f64>) -> Vec<f64> {
+    let Some(region) = domain.region() else { return values };
+    for (value, point) in values.iter_mut().zip(points.row_iter()) {
+        if region.locate_in_box(point.iter().map(|&x| x.into())) != Position::Inside {
+            *value = f64::NAN;
+        }
+    }
+    values
 }
 
 /// The columns of a heat map whose cells each take this many operations at this precision.

@@ -108,11 +108,15 @@ impl<'a> Tree<'a> {
         let spread = stretched(scatter_from(0, PROBES, sides.len()), 0.6);
         let probes =
             Mat::from_fn(PROBES, sides.len(), |i, a| sides[a][0] + sides[a][1] * spread[(i, a)]);
+        let probes = self.ellipsoid.figure.problem().domain().pulled(probes);
         self.offset + self.envelope.highest(probes.as_ref(), 1.0)
     }
 
     /// The cell with its bound, and about the least that any cells could prove there.
     fn node(&self, cell: Cell, depth: u8, budget: &Budget) -> (Node, f64) {
+        if self.ellipsoid.prover().misses(&cell) {
+            return (Node { cell, depth, bound: f64::MIN, axis: 0, halves: None }, f64::MIN);
+        }
         let bounded = (!budget.is_over()).then(|| self.ellipsoid.bound(self.sign, &cell, depth));
         let Some(CellBound { upper, expansion, losses }) = bounded.flatten() else {
             return (Node { cell, depth, bound: f64::INFINITY, axis: 0, halves: None }, f64::MIN);
@@ -130,6 +134,8 @@ impl<'a> Tree<'a> {
         let axis =
             (0..gains.len()).rev().max_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);
         let reached = upper - 3.0 * (remainder + losses.iter().sum::<f64>());
+        let reached =
+            if self.ellipsoid.figure.problem().domain().is_box() { reached } else { f64::MIN };
         (Node { cell, depth, bound: upper, axis, halves: None }, reached)
     }
 

@@ -97,7 +97,7 @@ impl Samples {
                 _ => inside[(i, axis)],
             }
         });
-        self.domain.snapped(probes)
+        self.domain.pulled(self.domain.snapped(probes))
     }
 
     /// The envelope for the γ at which `loss` is least.
@@ -215,7 +215,10 @@ impl Envelope {
                 let (value, gradient) = self.slope(point.as_ref(), &score);
                 (height - value, -gradient)
             });
-            point
+            // A climb that leaves a region may end lower than it began, once it is pulled back.
+            let point = self.samples.domain.pulled(point);
+            let is_lower = scores(point.as_ref())[0] < height;
+            if is_lower { probes.subrows(start, 1).to_owned() } else { point }
         };
         let climbed: Vec<Mat<f64>> = starts.par_iter().map(climb).collect();
         let peaks = Mat::from_fn(climbed.len(), probes.ncols(), |i, axis| climbed[i][(0, axis)]);

@@ -61,7 +61,7 @@ fn resolution(problem: &Problem, count: usize) -> Option<Resolution> {
     let combinations: f64 =
         problem.domain().levels().iter().map(|&count| count.max(1) as f64).product();
     (problem.dimension() <= MOST_AXES && combinations <= MOST_COMBINATIONS)
-        .then(|| Resolution::over(&*kernel, count, problem.domain().levels()))
+        .then(|| Resolution::of(problem.domain(), &*kernel, count))
 }
 
 /// The given points, followed by at most `count` more that make a good design of them.
@@ -89,6 +89,7 @@ pub fn general_design(
             kernel,
             landscape,
             exponent: 0,
+            domain: problem.domain().clone(),
             resolution,
             given,
             greedy: points,
@@ -102,7 +103,8 @@ pub fn general_design(
 
 /// The precision and the ridge that suit a design, and about its error.
 fn settings(problem: &Problem, design: &Design, budget: &Budget) -> Option<((u32, f64), f64)> {
-    let (level, probes) = (noise_level(problem)?, scattered(100, problem.dimension()));
+    let (level, probes) =
+        (noise_level(problem)?, problem.domain().spread(scattered(100, problem.dimension())));
     let largest = |settings| {
         let errors = GeneralPower::new(problem, design, settings, budget)
             .ok()?
@@ -155,7 +157,12 @@ pub fn bound_general_point(problem: &Problem, design: &Design, budget: &Budget) 
     let (k, axes) = (design.len() as f64, problem.dimension());
     let evaluations =
         ((12.0 * k + 600.0) * axes.min(5) as f64).min(1e10 / (k * k)) * budget.effort();
-    let peaks = highest_points(at, axes, (k + 1.0).powf(-1.0 / axes as f64), evaluations as usize);
+    let peaks = highest_points(
+        at,
+        problem.domain(),
+        (k + 1.0).powf(-1.0 / axes as f64),
+        evaluations as usize,
+    );
     let point = peaks.row_iter().next()?.iter().copied().collect();
     Fact::derive(
         problem,

@@ -6,20 +6,22 @@ use super::fit::{Family, Fitted, Unit};
 use super::kind::Kind;
 use super::probes::Probes;
 use crate::kernel::UnitKernel;
-use crate::problem::{Design, Problem};
+use crate::problem::{Design, Domain, Problem};
 use crate::rules::known::{KnownNetwork, Stencil, Units};
 use crate::search::grid::line;
 
-/// The kernel's neurons. A unit is its centre in the unit cube.
-pub struct Centres<'a>(pub &'a dyn UnitKernel);
+/// The kernel's neurons. A unit is its centre in the unit cube, or is pulled into the domain to give that.
+pub struct Centres<'a>(pub &'a dyn UnitKernel, pub &'a Domain);
 
-fn rows(units: &[Unit], dimension: usize) -> Mat<f64> {
-    Mat::from_fn(units.len(), dimension, |j, axis| units[j][axis])
+impl Centres<'_> {
+    fn rows(&self, units: &[Unit]) -> Mat<f64> {
+        self.1.pulled(Mat::from_fn(units.len(), self.1.dimension(), |j, axis| units[j][axis]))
+    }
 }
 
 impl Family for Centres<'_> {
     fn features(&self, points: MatRef<f64>, units: &[Unit]) -> Mat<f64> {
-        self.0.matrix(points, rows(units, points.ncols()).as_ref())
+        self.0.matrix(points, self.rows(units).as_ref())
     }
 
     fn lengths(&self) -> Vec<f64> {
@@ -63,8 +65,7 @@ impl Kind for Centres<'_> {
     }
 
     fn network(&self, problem: &Problem, fit: &Fitted, scale: f64) -> Option<KnownNetwork> {
-        let centres =
-            Design::near(problem.domain(), rows(&fit.units, problem.dimension()).as_ref(), 14)?;
+        let centres = Design::near(problem.domain(), self.rows(&fit.units).as_ref(), 14)?;
         let factor = scale / self.0.amplitude().to_f64();
         let weights = fit.weights.iter().map(|weight| weight * factor).collect();
         Some(KnownNetwork { units: Units::Centres(centres), weights })

@@ -114,7 +114,7 @@ pub fn network(
     }
     let count = neurons.min(most_neurons(budget));
     let probes = Probes::on_cube(problem, target, count);
-    let root_volume = problem.domain().volume().to_f64().sqrt();
+    let root_volume = problem.domain().measure().to_f64().sqrt();
     let estimate = |fit: &Fitted| {
         probes.scale
             * match problem.norm() {
@@ -128,7 +128,7 @@ pub fn network(
     let run = |kind: &dyn Kind| search((problem, kind), &probes, count, &is_settled, budget);
     let (network, fit) = match &target.activation {
         Some(activation) => run(&Periodic::new(problem.domain(), activation)?)?,
-        None => run(&Centres(&*problem.unit_kernel(BINARY64)?))?,
+        None => run(&Centres(&*problem.unit_kernel(BINARY64)?, problem.domain()))?,
     };
     let (typical, estimate) = (fit.typical_error() * probes.scale, estimate(&fit));
     if goal.is_some_and(|goal| estimate > 1.02 * goal) {
@@ -232,6 +232,7 @@ pub fn signs(
 ) -> Vec<Step> {
     let (dimension, is_sup) = (problem.dimension(), problem.norm() == Norm::Sup);
     let applies = target.activation.is_none() && neurons < MOST_TERMS && (is_sup || dimension == 1);
+    let applies = applies && problem.domain().is_box();
     let Some(kernel) = problem.unit_kernel(BINARY64).filter(|_| applies) else { return Vec::new() };
     let mut steps = Vec::new();
     for line in lines(problem, target) {
@@ -240,9 +241,13 @@ pub fn signs(
         }
         let probes = Probes::on_line(problem, target, line, neurons);
         let Some((line, ticks)) = &probes.line else { continue };
-        for (network, errors) in
-            residuals((problem, &Centres(&*kernel)), &probes, neurons, goal, budget)
-        {
+        for (network, errors) in residuals(
+            (problem, &Centres(&*kernel, problem.domain())),
+            &probes,
+            neurons,
+            goal,
+            budget,
+        ) {
             let Some((peaks, least)) = alternating(&errors, neurons + network.neurons() + 1) else {
                 continue;
             };

@@ -7,6 +7,8 @@ use crate::problem::{Norm, Problem, Target};
 use crate::rules::known::Formula;
 use crate::rules::neurons::Line;
 use crate::search::grid::{line, product_grid, scatter};
+use crate::search::region::filling;
+use crate::search::resolution::Resolution;
 
 /// The points, and f − mean at each.
 pub struct Probes {
@@ -30,6 +32,15 @@ fn ticks(problem: &Problem, target: &Target, count: usize) -> Vec<f64> {
 /// The steps along a line that this many neurons need, unless they have kinks.
 fn usual_on_line(neurons: usize) -> usize {
     (24 * neurons).clamp(1000, 16_000)
+}
+
+/// About so many points of a region, with its boundary in the sup norm.
+fn region_probes(problem: &Problem, count: usize) -> Mat<f64> {
+    let grid = || {
+        let kernel = problem.general_kernel(BINARY64).filter(|_| problem.norm() == Norm::Sup)?;
+        Some(Resolution::of(problem.domain(), &*kernel, 100).grid(count as f64, 0.4, &[]))
+    };
+    grid().unwrap_or_else(|| filling(problem.domain(), 0, 2 * count))
 }
 
 impl Probes {
@@ -62,6 +73,7 @@ impl Probes {
         let dimension = problem.dimension();
         let count = (16 * (dimension + 1) * neurons).clamp(800 * dimension.min(4), 6000);
         let points = match dimension {
+            _ if !problem.domain().is_box() => region_probes(problem, count),
             1 => return Probes::on_line(problem, target, Line(vec![None]), neurons),
             2..=4 => {
                 let side = (count as f64).powf(1.0 / dimension as f64) as usize | 1;

@@ -1,7 +1,7 @@
 //! Finds the cells on which a residual is enclosed tightly.
 
 use crate::approx::Budget;
-use crate::problem::{Norm, Problem, Target};
+use crate::problem::{Norm, Position, Problem, Target};
 use crate::rules::cover::{Cell, CellBound, CellRule, MOST_AXES, Partition, Refinement, cover};
 use crate::rules::known::{KnownNetwork, Residual};
 
@@ -37,7 +37,24 @@ impl CellRule for Cells<'_> {
         self.latest = 0.0;
         self.count += cells.len();
         let mut bounds = Vec::with_capacity(cells.len());
-        for (cell, patch) in cells.iter().zip(self.residual.patches(cells)) {
+        let meets = |cell: &Cell| self.residual.position(cell) != Position::Outside;
+        let kept: Vec<Cell> = cells.iter().copied().filter(meets).collect();
+        let mut patches = self.residual.patches(&kept).into_iter();
+        for cell in cells {
+            let position = self.residual.position(cell);
+            let Some(patch) = (position != Position::Outside).then(|| patches.next()).flatten()
+            else {
+                bounds.push(CellBound::NONE);
+                continue;
+            };
+            if position == Position::Across {
+                // Its values may lie outside, and all of its integral may.
+                let upper = if self.is_sup { patch.range.abs() } else { patch.integral }.upper();
+                let widest = (0..cell.dimension()).min_by_key(|&axis| cell.level(axis));
+                self.work += patch.work;
+                bounds.push(CellBound { upper, axis: widest.unwrap_or(0) });
+                continue;
+            }
             let (node, size) = (patch.peak.0, patch.peak.1.abs());
             if size.is_known() && self.peak.as_ref().is_none_or(|peak| size.lower() > peak.0) {
                 self.peak = Some((size.lower(), self.residual.node(cell, node)));

@@ -68,7 +68,8 @@ fn sight(problem: &Problem, design: &Design, budget: &Budget) -> Option<Sighting
     let evaluations = (1e10 / (count * count)).clamp(1500.0, 8000.0) as usize;
     let search = |ridge: f64| {
         let (left, spacing) = (left(ridge), (count + 1.0).powf(-1.0 / axes as f64));
-        let peaks = highest_points(|probes| heights(&left, probes), axes, spacing, evaluations);
+        let peaks =
+            highest_points(|probes| heights(&left, probes), problem.domain(), spacing, evaluations);
         (heights(&left, peaks.clone())[0], peaks)
     };
     let (height, peaks) = search(variance.min(1e3));
@@ -135,6 +136,9 @@ impl Tree<'_> {
     }
 
     fn node(&self, cell: Cell, depth: u8, budget: &Budget) -> Node {
+        if self.prover.misses(&cell) {
+            return Node { cell, depth, bound: 0.0, axis: 0, halves: None };
+        }
         let bounded = (!budget.is_over()).then(|| self.prover.bound(&cell, depth)).flatten();
         let Some(bounded) = bounded else {
             return Node { cell, depth, bound: f64::INFINITY, axis: 0, halves: None };
@@ -171,7 +175,8 @@ impl Tree<'_> {
             fresh.into_par_iter().map(|shape| (shape.clone(), self.depth_for(shape))).collect();
         self.spent += chosen.iter().map(|(_, (_, cost))| 2e6 + cost).sum::<f64>();
         self.depths.extend(chosen);
-        self.spent += shapes.iter().map(|shape| self.depths[shape].1).sum::<f64>();
+        let costly = cells.iter().zip(&shapes).filter(|(cell, _)| !self.prover.misses(cell));
+        self.spent += costly.map(|(_, shape)| self.depths[shape].1).sum::<f64>();
         let node = |(cell, shape): (Cell, &Cell)| self.node(cell, self.depths[shape].0, budget);
         let nodes: Vec<Node> = cells.into_par_iter().zip(&shapes).map(node).collect();
         self.nodes.extend(nodes);

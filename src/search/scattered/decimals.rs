@@ -12,7 +12,7 @@ use crate::problem::{Design, Problem};
 /// A coordinate is a multiple of this part of its axis.
 pub const TICKS: f64 = 1e5;
 
-/// The start and the side of each axis, if those are decimals.
+/// The start and the side of each axis, if those are decimals and the domain is a box.
 pub fn decimal_ends(problem: &Problem) -> Option<Vec<[Rational; 2]>> {
     let decimal = |x: &Real| x.rational().filter(|x| exact_decimal(x).is_some());
     let ends = problem
@@ -20,7 +20,7 @@ pub fn decimal_ends(problem: &Problem) -> Option<Vec<[Rational; 2]>> {
         .axes()
         .iter()
         .map(|axis| Some([decimal(axis.lower())?, decimal(&axis.side())?]));
-    ends.collect()
+    problem.domain().is_box().then(|| ends.collect())?
 }
 
 /// Decimals for these points of the unit cube. Where the domain's ends are decimals, faces and mirror images

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::ladder::{MOST_POINTS, rung};
 use super::placing::landscape;
-use super::probes::probes;
+use super::probes::Probes;
 use crate::approx::{Budget, pivots};
 use crate::number::{BINARY64, select};
 use crate::problem::{Design, Norm, Problem};
@@ -61,8 +61,7 @@ impl Outlook {
         let scale = problem.error_scale(&*problem.unit_kernel(BINARY64)?)?.to_f64();
         let (landscape, mut random) =
             (landscape(problem, given, budget)?, ChaCha8Rng::seed_from_u64(0));
-        let points =
-            landscape.embed(probes(Norm::Sup, CANDIDATES, problem.dimension(), &mut random));
+        let points = landscape.embed(Probes::new(problem).draw(Norm::Sup, CANDIDATES, &mut random));
         let block = |rows: &[usize], columns: &[usize]| {
             landscape.matrix(select(&points, rows).as_ref(), select(&points, columns).as_ref())
         };

@@ -11,12 +11,12 @@ use rand_chacha::ChaCha8Rng;
 
 use super::decimals::TICKS;
 use super::mirrors::{Mirrors, parts};
-use super::probes::probes;
+use super::probes::Probes;
 use super::tiles::{copies, is_shared};
 use crate::approx::Budget;
 use crate::kernel::UnitKernel;
 use crate::number::BINARY64;
-use crate::problem::{Design, Norm, Problem};
+use crate::problem::{Design, Norm, Problem, Region};
 use crate::rules::Tiling;
 use crate::search::conditioned::Conditioned;
 use crate::search::landscape::Landscape;
@@ -50,6 +50,7 @@ pub fn landscape(
 pub struct Placing<'a> {
     pub kernel: Arc<dyn UnitKernel>,
     problem: &'a Problem,
+    probes: Probes,
     given: Option<&'a Design>,
     count: usize,
     budget: &'a Budget,
@@ -64,7 +65,8 @@ impl<'a> Placing<'a> {
     ) -> Option<Placing<'a>> {
         let kernel = problem.unit_kernel(BINARY64).filter(|kernel| kernel.fill_error() < 1e-10)?;
         noise_level(problem)?;
-        (count > 0 && !budget.is_over()).then_some(Placing {
+        (count > 0 && !budget.is_over()).then(|| Placing {
+            probes: Probes::new(problem),
             kernel,
             problem,
             given,
@@ -126,7 +128,7 @@ impl<'a> Placing<'a> {
             let batch = each.min(wanted - points.nrows());
             let affordable = 2e7 / (self.held() + self.count) as f64;
             let candidates = (10 * batch + 400).min(affordable as usize).max(2 * batch);
-            let mut candidates = probes(self.problem.norm(), candidates, axes, random);
+            let mut candidates = self.probes.draw(self.problem.norm(), candidates, random);
             mirrors.fold(&mut candidates);
             let (picked, _) = if mirrors.size() == 1 {
                 greedy(landscape, &candidates, batch, self.budget)
@@ -164,7 +166,8 @@ impl<'a> Placing<'a> {
         if count == 0 || steps < 6 {
             return;
         }
-        let gaps = parts(&*self.kernel, moved + held);
+        let share = self.problem.domain().region().map_or(1.0, Region::rough_share);
+        let gaps = parts(&*self.kernel, (moved + held) / share);
         let frozen =
             Mat::from_fn(count, axes, |i, axis| f64::from(is_held(points[(i, axis)], axis)));
         let (mut mean, mut squares) = (Mat::<f64>::zeros(count, axes), vec![0.0; axes]);
@@ -172,7 +175,7 @@ impl<'a> Placing<'a> {
             let progress = f64::from(done) / f64::from(steps + 1);
             let sharpness = if norm == Norm::Sup { (3.0 + 7.0 * progress) as i32 } else { 1 };
             let all = faer::concat![[mirrors.images(points.as_ref())], [fixed]];
-            let probes = landscape.embed(probes(norm, drawn, axes, random));
+            let probes = landscape.embed(self.probes.draw(norm, drawn, random));
             let (_, gradient) =
                 Trial::new(landscape, all.as_ref(), self.budget).soft_maximum(&probes, sharpness);
             let gradient =
@@ -192,6 +195,7 @@ impl<'a> Placing<'a> {
                         (points[(i, axis)] - length * pull.clamp(-3.0, 3.0)).clamp(0.0, 1.0);
                 }
             }
+            *points = self.problem.domain().pulled(points.clone());
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Dyadic cells of the unit cube, and partitions into them.
 
 use crate::number::Ball64;
+use crate::problem::{Position, Region};
 
 /// The most axes that a cell has.
 pub const MOST_AXES: usize = 8;
@@ -70,6 +71,37 @@ impl Cell {
         Ball64::between(start, end)
     }
 
+    /// What is proved of it against a region.
+    pub(crate) fn position(&self, region: &Region) -> Position {
+        region.locate(&self.enclosures()[..self.dimension()])
+    }
+
+    /// Each side as an interval, and then unknown ones.
+    pub(super) fn enclosures(&self) -> [Ball64; MOST_AXES] {
+        let side =
+            |axis| if axis < self.dimension() { self.enclosure(axis) } else { Ball64::UNKNOWN };
+        std::array::from_fn(side)
+    }
+
+    /// For a cell inside a region, the ends to which one side can be stretched while it is proved to stay inside.
+    pub(super) fn stretch(&self, region: &Region, axis: usize) -> (f64, f64) {
+        let (start, end) = self.side(axis);
+        let farthest = |from: f64, sign: f64| {
+            let (mut sides, mut reached) = (self.enclosures(), from);
+            for level in (0..=self.level(axis)).rev() {
+                let next = (from + sign / f64::from(1u32 << level)).clamp(0.0, 1.0);
+                sides[axis] = Ball64::between(next.min(reached), next.max(reached));
+                if next == reached || region.locate(&sides[..self.dimension()]) != Position::Inside
+                {
+                    break;
+                }
+                reached = next;
+            }
+            reached
+        };
+        (farthest(start, -1.0), farthest(end, 1.0))
+    }
+
     /// One coordinate of a corner, exactly.
     pub fn coordinate(&self, corner: Corner, axis: usize) -> f64 {
         let one = 1u64 << (self.field() - 1);
@@ -85,6 +117,11 @@ impl Cell {
         let steps =
             (0..self.dimension()).filter(|axis| index >> axis & 1 == 1).map(|axis| self.step(axis));
         Corner(self.start.0 + steps.sum::<u128>())
+    }
+
+    /// The point of the cube whose coordinates are these multiples of its sides.
+    pub(super) fn at_multiples(&self, multiple: impl Fn(usize) -> usize) -> Corner {
+        Corner((0..self.dimension()).map(|axis| self.step(axis) * multiple(axis) as u128).sum())
     }
 
     /// The two halves along an axis, unless there is no such axis or it is too fine already.

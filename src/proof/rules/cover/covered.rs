@@ -49,6 +49,7 @@ impl<W: Covered> Covering<W> {
     ) -> Result<Self, Refusal> {
         let mut cells = std::mem::take(witness.partition());
         let mut supremum = |rule: &mut dyn CellRule, scale: &Ball| {
+            problem.domain().region().inspect(|region| rule.confine(region));
             let cover =
                 cover(rule, problem.dimension(), &cells, refinement.in_units(scale), budget);
             let cover = cover.ok_or(Refusal("cells that cover the domain"))?;

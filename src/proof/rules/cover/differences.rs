@@ -151,9 +151,14 @@ impl Loss {
         Loss { absolute, relative: 0.0 }
     }
 
+    /// About its size for M = 1.
+    pub fn size(self) -> f64 {
+        self.absolute + self.relative
+    }
+
     /// The better of two for M = 1.
     pub fn or(self, other: Loss) -> Loss {
-        if other.absolute + other.relative < self.absolute + self.relative { other } else { self }
+        if other.size() < self.size() { other } else { self }
     }
 
     /// Bounds a combination with positive factors.

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::power::Powers;
 use super::{Cell, CellBound, CellRule, FixedWeights};
+use crate::problem::Region;
 use crate::rules::PowerFunction;
 
 /// The most entries of the Gram matrices that are kept between batches.
@@ -203,7 +204,7 @@ impl CellRule for WithinBlocks<'_> {
             if self.blocks.is_half && axes.clone().any(|axis| cell.side(axis).0 >= 0.5)
                 || self.ordered.iter().any(|&(a, b)| cell.side(a).0 >= cell.side(b).1)
             {
-                return Some(CellBound { upper: 0.0, axis: 0 });
+                return Some(CellBound::NONE);
             }
             let too_wide = axes.find(|&axis| cell.level(axis) < self.blocks.depth(axis));
             too_wide.map(|axis| CellBound { upper: f64::INFINITY, axis })
@@ -215,6 +216,10 @@ impl CellRule for WithinBlocks<'_> {
         let settle =
             |verdict: Option<_>| verdict.or_else(|| bounds.next()).expect("a cell has a bound");
         verdicts.into_iter().map(settle).collect()
+    }
+
+    fn confine(&mut self, region: &Region) {
+        self.rule.confine(region);
     }
 
     fn largest_seen(&self) -> f64 {

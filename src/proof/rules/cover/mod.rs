@@ -10,7 +10,9 @@ mod cell;
 mod chords;
 mod corners;
 mod covered;
+mod curvature;
 mod differences;
+mod edge;
 mod fixed_weights;
 mod local;
 mod power;
@@ -30,6 +32,7 @@ pub(super) use windows::Windows;
 
 pub(crate) use crate::approx::Refinement;
 use crate::approx::{Budget, Progress};
+use crate::problem::Region;
 use cell::{Leaf, Tree};
 
 /// Cells that are bounded between two looks at the budget.
@@ -44,10 +47,19 @@ pub(crate) struct CellBound {
     pub axis: usize,
 }
 
+impl CellBound {
+    /// For a cell in which the supremum is not attained.
+    pub const NONE: CellBound = CellBound { upper: 0.0, axis: 0 };
+}
+
 /// A way to bound a non-negative function on cells.
 pub(crate) trait CellRule {
     /// Bounds each cell.
     fn bound(&mut self, cells: &[Cell]) -> Vec<CellBound>;
+
+    /// Asks for the supremum over a region alone, before any cell is bounded. A rule that does not heed this still
+    /// bounds it, by the supremum over the cube.
+    fn confine(&mut self, _region: &Region) {}
 
     /// The largest value met so far, which no refinement will get below.
     fn largest_seen(&self) -> f64;

@@ -22,10 +22,12 @@ use super::Cell;
 use super::differences::{Loss, kernel_losses, trend_losses};
 use crate::kernel::UnitKernel;
 use crate::number::{BINARY64, Ball, Ball64, Enclosure};
-use crate::problem::Problem;
+use crate::problem::{Problem, Region};
 
 /// The highest order of derivative that is tried.
 const HIGHEST_ORDER: u32 = 1000;
+/// A loss that is not worth a search for room in a region.
+const NEGLIGIBLE: f64 = 1e-3;
 
 /// A window's length δ, a degree p, and upper bounds on ρ and on the remainder's second derivative.
 struct Window {
@@ -46,6 +48,8 @@ pub struct Windows<'a> {
     table: Vec<Loss>,
     /// By the bits of a side's middle, which determines the side.
     losses: FxHashMap<u64, Loss>,
+    /// The same in a region, and by the ends of the room that it leaves.
+    confined: FxHashMap<[u64; 3], Loss>,
 }
 
 impl<'a> Windows<'a> {
@@ -123,33 +127,76 @@ impl<'a> Windows<'a> {
 
     /// With no bounds but these, by level.
     pub fn from_table(axis: usize, table: Vec<Loss>) -> Windows<'a> {
-        let (windows, losses) = Default::default();
-        Windows { kernel: None, axis, unit: 0, windows, chords: [None; 32], table, losses }
+        let (windows, losses, confined) = Default::default();
+        Windows {
+            kernel: None,
+            axis,
+            unit: 0,
+            windows,
+            chords: [None; 32],
+            table,
+            losses,
+            confined,
+        }
     }
 
-    pub fn loss(&mut self, cell: &Cell) -> Loss {
-        let (start, end) = cell.side(self.axis);
+    /// The kernel's own bound, and that of the table if there is one.
+    fn plain_losses(&mut self, cell: &Cell) -> (Loss, Option<Loss>) {
         let chord = *self.chords[cell.level(self.axis)].get_or_insert_with(|| {
             let Some(kernel) = self.kernel else { return f64::INFINITY };
-            let width = Ball::new(end - start, kernel.amplitude().bits());
+            let width = Ball::new(cell.width(self.axis), kernel.amplitude().bits());
             kernel.chord(self.axis, &width).times_power_of_two(-self.unit).upper_f64()
         });
-        let tabled = self.table.get(cell.level(self.axis)).copied();
-        let plain = tabled.into_iter().fold(Loss::absolute(chord), Loss::or);
+        (Loss::absolute(chord), self.table.get(cell.level(self.axis)).copied())
+    }
+
+    /// The loss on a cell, where |f| ≤ M on the whole cube.
+    pub fn loss(&mut self, cell: &Cell) -> Loss {
+        let (chord, tabled) = self.plain_losses(cell);
+        let (plain, (start, end)) =
+            (tabled.into_iter().fold(chord, Loss::or), cell.side(self.axis));
         if self.windows.is_empty() {
             return plain;
         }
-        *self.losses.entry((start + end).to_bits()).or_insert_with(|| {
-            let better = |best: Loss, window: &Window| {
-                let may_win = window.least_loss(end - start) <= best.absolute + best.relative;
-                may_win
-                    .then(|| window.loss(start, end))
-                    .flatten()
-                    .map_or(best, |loss| best.or(loss))
-            };
-            self.windows.iter().fold(plain, better)
-        })
+        let best = || best_window(&self.windows, plain, (start, end), (0.0, 1.0));
+        *self.losses.entry((start + end).to_bits()).or_insert_with(best)
     }
+
+    /// Bounds the derivative of an order above 2, over that order's factorial. It may be infinite.
+    pub fn taylor_size(&self, order: u32) -> f64 {
+        let Some(kernel) = self.kernel else { return f64::INFINITY };
+        let size = kernel.derivative(self.axis, order).times_power_of_two(-self.unit);
+        (2..=order).fold(size, |size, factor| size / f64::from(factor)).upper_f64()
+    }
+
+    /// Whether only a bound on |f| over the whole cube limits the loss on a cell that leaves a region.
+    pub fn needs_ceiling(&self) -> bool {
+        self.kernel.is_none() && self.table.iter().any(|loss| loss.relative > 0.0)
+    }
+
+    /// The loss on a cell, where |f| ≤ `ceiling` on the cube, and |f| ≤ M only on a region. That is given if the
+    /// cell lies inside it.
+    pub fn loss_within(&mut self, cell: &Cell, region: Option<&Region>, ceiling: f64) -> Loss {
+        let (chord, tabled) = self.plain_losses(cell);
+        let settled = |loss: Loss| match loss.relative {
+            0.0 => loss,
+            share => Loss::absolute((Ball64::from(share) * ceiling + loss.absolute).upper()),
+        };
+        let plain = tabled.map(settled).into_iter().fold(chord, Loss::or);
+        let may_gain = !self.windows.is_empty() && plain.absolute > NEGLIGIBLE;
+        let Some(region) = region.filter(|_| may_gain) else { return plain };
+        let (side, room) = (cell.side(self.axis), cell.stretch(region, self.axis));
+        let key = [side.0 + side.1, room.0, room.1].map(f64::to_bits);
+        *self.confined.entry(key).or_insert_with(|| best_window(&self.windows, plain, side, room))
+    }
+}
+
+/// The best of `plain` and the losses on a side from the windows that fit between the ends of `room`.
+fn best_window(windows: &[Window], plain: Loss, side: (f64, f64), room: (f64, f64)) -> Loss {
+    windows.iter().fold(plain, |best, window| {
+        let may_win = window.least_loss(side.1 - side.0) <= best.absolute + best.relative;
+        may_win.then(|| window.loss(side, room)).flatten().map_or(best, |loss| best.or(loss))
+    })
 }
 
 impl Window {
@@ -164,11 +211,14 @@ impl Window {
         0.999 * ((width * self.degree / self.length).powi(2) / 2.0 + remainder)
     }
 
-    /// The loss on [start, end] with this window as nearly centred on it as [0, 1] allows.
-    fn loss(&self, start: f64, end: f64) -> Option<Loss> {
+    /// The loss on [start, end] with this window as nearly centred on it as [first, last] allows.
+    fn loss(&self, (start, end): (f64, f64), (first, last): (f64, f64)) -> Option<Loss> {
         // These are exact: every number is a multiple of 2⁻³² below 2.
         let (width, half) = (end - start, self.length / 2.0);
-        let middle = ((start + end) / 2.0).clamp(half, 1.0 - half);
+        if self.length > last - first {
+            return None;
+        }
+        let middle = ((start + end) / 2.0).clamp(first + half, last - half);
         let reach = (end - middle).max(middle - start);
         if width * self.degree > 2.0 * self.length || reach > half {
             return None;

@@ -197,7 +197,7 @@ impl Evidence {
         let radius = other.radius().ok_or(Refusal("a premise with a known radius"))?;
         Ok(Premise {
             error: match other.norm() {
-                Norm::L2 => error / other.domain().volume().enclose(64).sqrt(),
+                Norm::L2 => error / other.domain().measure().sqrt(),
                 Norm::Sup | Norm::Rms => error,
             },
             radius: radius.enclose(64) * self.kernel.amplitude().sqrt(),

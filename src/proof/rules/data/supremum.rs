@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::approx::Budget;
 use crate::kernel::{Points, UnitKernel, least};
 use crate::number::{BINARY64, Ball, Ball64, Enclosure};
-use crate::problem::{Problem, Trend};
+use crate::problem::{Domain, Problem, Trend};
 use crate::rules::cover::{CellRule, Chords, MOST_AXES, Partition, Refinement, cover};
 
 /// The efforts at which a cover is taken stock of, up to the default. Past that each is twice the last.
@@ -64,7 +64,7 @@ impl Supremum {
 /// A seminorm of K_x, that is at most `range` · ‖K_x‖.
 pub(super) struct Seminorm<'a, F> {
     pub kernel: &'a dyn UnitKernel,
-    /// Whose trend and categories count. With none, there are neither.
+    /// Whose trend, categories and constraints count. With none, there are none of those.
     pub problem: Option<&'a Problem>,
     pub range: Ball,
     pub at: F,
@@ -91,10 +91,9 @@ impl<F: Fn(&Points) -> Vec<Ball64> + Sync> Seminorm<'_, F> {
         let is_central = trend <= Some(Trend::CONSTANT)
             && self.problem.is_none_or(|problem| !problem.domain().has_categories());
         let plain = if is_central { least([plain, by_norm]) } else { by_norm };
-        let typical = on_domain(probes.rounded().to_owned())
-            .iter()
-            .map(|value| value.upper())
-            .fold(0.0, f64::max);
+        let domain = self.problem.map(Problem::domain);
+        let probes = domain.iter().fold(probes.rounded().to_owned(), |all, own| own.pulled(all));
+        let typical = on_domain(probes).iter().map(|value| value.upper()).fold(0.0, f64::max);
         let Some(unit) = (typical / &range).upper().get_exp().filter(|_| dimension <= MOST_AXES)
         else {
             return Supremum { seen: typical, ..Supremum::plain(plain) };
@@ -119,6 +118,7 @@ impl<F: Fn(&Points) -> Vec<Ball64> + Sync> Seminorm<'_, F> {
             Some(problem) => Chords::of(problem, kernel, unit, at),
             None => Chords::new(kernel, unit, at),
         };
+        domain.and_then(Domain::region).inspect(|region| rule.confine(region));
         let covered =
             &scale * climb(&mut rule, dimension, Refinement { goal, ..refinement }, budget);
         let seen = Some((&scale * rule.largest_seen()).to_f64()).filter(|seen| seen.is_finite());

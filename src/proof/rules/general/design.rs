@@ -193,8 +193,7 @@ impl Rule for GeneralCover {
 impl Rule for GeneralPoint {
     fn conclude(&self, problem: &Problem, _: &[Fact], budget: &Budget) -> Result<Claim, Refusal> {
         require(problem.noise().is_exact(), "exact samples")?;
-        let is_inside = self.point.iter().all(|x| (0.0..=1.0).contains(x));
-        require(is_inside && self.point.len() == problem.dimension(), "a point of the domain")?;
+        require(problem.domain().holds_point(&self.point), "a point of the domain")?;
         let power = GeneralPower::new(problem, &self.design, (self.bits, 0.0), budget)?;
         let (cross, weighed) = power.weigh(Mat::from_fn(1, self.point.len(), |_, a| self.point[a]));
         let GeneralPower { mut gram, trend, scale, .. } = power;

@@ -40,8 +40,7 @@ impl GeneralTail {
         nodes: &Mat<f64>,
     ) -> Result<(BallMatrix, Ball), Refusal> {
         let (kernel, scale) = scaled_kernel(problem, BINARY64)?;
-        let is_inside = nodes.col_iter().all(|axis| axis.iter().all(|z| (0.0..=1.0).contains(z)));
-        require(nodes.ncols() == problem.dimension() && is_inside, "nodes inside the domain")?;
+        require(problem.domain().holds(nodes.as_ref()), "nodes inside the domain")?;
         require((1..=MOST_NODES).contains(&nodes.nrows()), "a number of nodes within the limit")?;
         let points = Points::exact(problem.domain().snapped(nodes.clone()));
         let gram = kernel.enclose(&points, &points);

@@ -2,7 +2,8 @@
 //!
 //! **Statement.** If q has n neurons, e1(f, n) is at most the norm of f − mean − q. On a partition of the
 //! cube, the sup norm is at most the largest bound on a cell, and the integral of the square is the sum
-//! of those over the cells. A cell on which f may be undefined or unbounded leaves no bound.
+//! of those over the cells. A cell on which f may be undefined or unbounded leaves no bound. One that
+//! misses the domain is left out.
 
 use super::residual::Patch;
 use super::{KnownNetwork, Residual, Units};
@@ -33,9 +34,13 @@ pub(super) fn mean_square(patches: &[Patch], side: Side) -> Ball64 {
     patches.iter().map(end).sum::<Ball64>().positive_part()
 }
 
-/// A largest value or a root mean square, in the problem's norm.
+/// A largest value, or the root of an integral over the unit cube, in the problem's norm.
 pub(super) fn in_norm(problem: &Problem, size: Ball64) -> Ball {
-    size.to_ball() * root_measure(problem)
+    let size = size.to_ball() * root_measure(problem);
+    match problem.domain().region().filter(|_| problem.norm() == Norm::Rms) {
+        Some(region) => size / region.share().sqrt(),
+        None => size,
+    }
 }
 
 impl Rule for KnownError {

@@ -15,7 +15,7 @@ use super::ridges::Ridges;
 use super::{Formula, KnownNetwork, MOST_TERMS, Stencil, Units};
 use crate::approx::Budget;
 use crate::number::{BINARY64, Ball64};
-use crate::problem::{Norm, Problem, Target};
+use crate::problem::{Norm, Position, Problem, Region, Target};
 use crate::rules::Refusal;
 use crate::rules::cover::{Cell, MOST_AXES, Partition, worst_axis};
 use crate::rules::fact::require;
@@ -48,6 +48,7 @@ pub struct Residual<'a> {
     everywhere: Vec<Smoothness>,
     is_integrated: bool,
     costs: [(usize, usize); 2],
+    region: Option<&'a Region>,
 }
 
 impl Residual<'_> {
@@ -72,7 +73,14 @@ impl Residual<'_> {
                 axes.map(|axis| formula.smoothness(|_| Ball64::between(0.0, 1.0), axis)).collect();
             let (costs, is_integrated) =
                 ([formula.costs(), sum.costs()], problem.norm() != Norm::Sup);
-            work(&Residual { formula, sum, everywhere, is_integrated, costs })
+            work(&Residual {
+                formula,
+                sum,
+                everywhere,
+                is_integrated,
+                costs,
+                region: domain.region(),
+            })
         };
         match (&network.units, &target.activation) {
             (Units::None, _) if weights.is_empty() => run(&Zero(dimension)),
@@ -110,10 +118,16 @@ impl Residual<'_> {
         (0..cell.dimension()).map(|axis| self.sum.stencil().coordinate(cell, node, axis)).collect()
     }
 
-    /// The patch of each cell of a partition, in its order.
+    /// What is proved of a cell against the domain.
+    pub(crate) fn position(&self, cell: &Cell) -> Position {
+        self.region.map_or(Position::Inside, |region| cell.position(region))
+    }
+
+    /// The patch of each cell of a partition that may meet the domain, in its order.
     pub(super) fn on(&self, partition: &Partition, budget: &Budget) -> Result<Vec<Patch>, Refusal> {
         require(!self.everywhere.is_empty(), "a dimension within the limit")?;
-        let cells = partition.cells(self.everywhere.len()).ok_or(Refusal("a partition"))?;
+        let mut cells = partition.cells(self.everywhere.len()).ok_or(Refusal("a partition"))?;
+        cells.retain(|cell| self.position(cell) != Position::Outside);
         let mut patches = Vec::with_capacity(cells.len());
         for cells in cells.chunks(1 << 14) {
             require(!budget.is_over(), "more time")?;

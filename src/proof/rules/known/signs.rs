@@ -53,6 +53,7 @@ impl Rule for KnownAlternation {
             require_total_positivity(problem, &self.target, &self.line.moving())?;
         }
         let points = self.line.points(&self.parameters);
+        require(problem.domain().holds(points.rounded()), "points inside the domain")?;
         let values = Residual::with(problem, &self.target, &self.network, |r| {
             Ok(r.values(points.rounded()))
         })?;

@@ -15,7 +15,7 @@ use faer::Mat;
 use rayon::prelude::*;
 use rug::Integer;
 
-use super::{euclidean_level, is_in_cube};
+use super::euclidean_level;
 use crate::approx::Budget;
 use crate::kernel::Points;
 use crate::number::{BINARY64, Ball, Ball64, BallMatrix, Enclosure};
@@ -55,7 +55,7 @@ impl HiddenBumps {
         let (size, functions) = self.coefficients.shape();
         require(size.max(functions) <= MOST_NODES, "a number of nodes within the limit")?;
         require(self.nodes.shape() == (size, problem.dimension()), "a coefficient for each node")?;
-        require(is_in_cube(&self.nodes), "nodes inside the domain")?;
+        require(problem.domain().holds(self.nodes.as_ref()), "nodes inside the domain")?;
         require(self.coefficients.is_all_finite(), "finite coefficients")?;
         let has_nodes = self.targets.iter().all(|&(node, _)| node < size);
         require(has_nodes && self.targets.len() == functions, "a node for each function")

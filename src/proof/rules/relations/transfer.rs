@@ -17,9 +17,17 @@ use crate::rules::{Fact, Refusal, Side};
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Transfer;
 
-/// The norm of the constant 1.
+/// The norm of the constant 1 over the box.
 pub(in crate::proof::rules) fn norm_factor(problem: &Problem) -> Expr {
     if problem.norm() == Norm::L2 { problem.domain().volume().expr().sqrt() } else { 1.into() }
+}
+
+/// Bounds the norm of the constant 1 over the domain from one side. It is exact for a box.
+pub(super) fn norm_of_one(problem: &Problem, side: Side) -> Expr {
+    let region = problem.domain().region().filter(|_| problem.norm() == Norm::L2);
+    let Some(region) = region else { return norm_factor(problem) };
+    let (lower, upper) = region.share().sqrt().ends().expect("a share is at most 1");
+    norm_factor(problem) * Expr::from(if side == Side::Lower { lower } else { upper })
 }
 
 impl Rule for Transfer {
@@ -37,7 +45,10 @@ impl Rule for Transfer {
         require(easy.norm() != Norm::Sup || hard.norm() == Norm::Sup, "norms that are in order")?;
         let is_noiseless = !quantity.counts_noise() || easy.noise().is_exact();
         require(is_noiseless || easy.noise() == hard.noise(), "noise that is in order")?;
-        let mut factor = norm_factor(problem) / norm_factor(origin);
+        let mut factor = match problem.norm() == origin.norm() {
+            true => 1.into(),
+            false => norm_of_one(problem, side) / norm_of_one(origin, side.opposite()),
+        };
         let radii = (problem.radius_formula(), origin.radius_formula());
         if radii.0 != radii.1 && !matches!(quantity, Quantity::LocalE1 { .. }) {
             require(is_noiseless, "exact samples, to change the radius")?;

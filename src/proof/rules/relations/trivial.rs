@@ -5,10 +5,12 @@
 //!
 //! **Proof.** The network 0 has the error |f(x)| = |⟨f, K_x⟩| ≤ a √K(x, x), which ±a K_x/‖K_x‖
 //! attain. No method without samples tells those two apart. The L2 norm is at most √|D| times that.
+//!
+//! On a region, K(x, x) is bounded from above on the box around it, and from below on a box inside it.
 
 use super::order::Means;
 use super::peak::{attained_peak, highest_peak};
-use super::transfer::norm_factor;
+use super::transfer::norm_of_one;
 use crate::approx::Budget;
 use crate::problem::{Norm, Problem, Quantity};
 use crate::rules::fact::{Claim, Rule};
@@ -45,11 +47,12 @@ impl Trivial {
         let square = match self.side {
             Side::Upper => highest_peak(kernel, axes)?,
             Side::Lower if means.is_nothing(problem) && problem.norm() == Norm::Sup => {
-                attained_peak(kernel, axes)?
+                attained_peak(kernel, problem.domain().inner_box().axes())?
             }
             Side::Lower => return None,
         };
-        let error = problem.radius_formula()? * square.sqrt().ok()? * norm_factor(problem);
+        let error =
+            problem.radius_formula()? * square.sqrt().ok()? * norm_of_one(problem, self.side);
         Value::of(error, Vec::new())
     }
 }

@@ -22,6 +22,7 @@ pub fn region(
     design: &Design,
     mirrors: &[Vec<usize>],
 ) -> Result<Cell, Refusal> {
+    require(mirrors.is_empty() || domain.is_box(), "a box, for mirrors")?;
     let mut region = Cell::whole(domain.dimension());
     let mut points: Vec<&[Rational]> = design.points().collect();
     points.sort_unstable();

@@ -14,7 +14,7 @@ use crate::kernel::Points;
 use crate::number::{
     BINARY64, Ball, Ball64, BallMatrix, Columns, Enclosure, Matrix, ShiftedFactor,
 };
-use crate::problem::{Noise, Problem};
+use crate::problem::{Noise, Position, Problem};
 use crate::rules::fact::{numerical_kernel, require, require_sup_norm};
 use crate::rules::{NoisyOperator, Refusal};
 
@@ -176,8 +176,19 @@ impl Prover {
         self.problem == *problem && self.cover == cover.without_cells()
     }
 
-    /// Bounds E on a cell, unless that was done before.
+    /// Whether a cell is proved to hold no point of the domain.
+    pub fn misses(&self, cell: &Cell) -> bool {
+        let side = |[start, length]: [f64; 2]| Ball64::between(start, start + length);
+        self.problem.domain().region().is_some_and(|region| {
+            region.locate(&cell.sides().map(side).collect::<Vec<_>>()) == Position::Outside
+        })
+    }
+
+    /// Bounds E on the domain's part of a cell, unless that was done before.
     pub(super) fn upper(&self, cell: &Cell, depth: u8, budget: &Budget) -> Option<f64> {
+        if self.misses(cell) {
+            return Some(0.0);
+        }
         let known = self.proved.held(&(cell.clone(), depth)).map(|upper| *upper);
         known.or_else(|| (!budget.is_over()).then(|| Some(self.bound(cell, depth)?.upper))?)
     }

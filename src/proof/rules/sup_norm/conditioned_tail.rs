@@ -16,7 +16,6 @@ use crate::number::{BINARY64, Ball64, Enclosure};
 use crate::problem::{Noise, Problem, Quantity, Tolerance, as_written};
 use crate::rules::eigenvalues::weighted_tail;
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
-use crate::rules::noise::is_in_cube;
 use crate::rules::{Fact, Refusal, Side, Value, informative_points};
 
 /// The most given points and nodes together.
@@ -45,8 +44,7 @@ impl Rule for ConditionedTail {
         };
         require(self.quantity.check(problem).is_ok(), "arguments in range")?;
         let is_plain = |x: &f64| (0.0..=1.0).contains(x);
-        let is_inside = is_in_cube(&self.nodes);
-        require(is_inside && self.nodes.ncols() == problem.dimension(), "nodes in the domain")?;
+        require(problem.domain().holds(self.nodes.as_ref()), "nodes in the domain")?;
         let is_weighed = self.roots.len() == self.nodes.nrows() && self.roots.iter().all(is_plain);
         require(is_weighed, "a weight for each node")?;
         require(self.count < self.roots.len(), "more nodes than samples")?;

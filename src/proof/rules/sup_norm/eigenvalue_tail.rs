@@ -78,9 +78,8 @@ impl NodeMatrix {
         let (kernel, scale) = numerical_kernel(problem, bits)?;
         let coordinates = || points.col_iter().flat_map(|column| column.iter());
         let has_image = |z: f64| (1.0 - Ball::new(z, BINARY64)).width().upper().is_zero();
-        let is_inside = |z: &f64| (0.0..=1.0).contains(z) && has_image(*z);
         require(
-            points.ncols() == problem.dimension() && coordinates().all(is_inside),
+            problem.domain().holds(points.as_ref()) && coordinates().all(|z| has_image(*z)),
             "nodes inside the domain",
         )?;
         let is_mirrored = |&axis: &usize| axis < points.ncols() && kernel.is_mirrored(axis);
@@ -88,6 +87,7 @@ impl NodeMatrix {
             mirrored.is_sorted_by(|a, b| a < b) && mirrored.iter().all(is_mirrored),
             "a symmetric kernel",
         )?;
+        require(mirrored.is_empty() || problem.domain().is_box(), "a box, for mirrors")?;
         let most_entries = MOST_ENTRIES >> mirrored.len().min(32);
         require(
             (1..=most_entries.isqrt()).contains(&points.nrows()),

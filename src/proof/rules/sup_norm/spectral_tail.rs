@@ -7,7 +7,7 @@
 //! **Proof** (after Berezin). The mean of dist(K_x, V)² over D is at least K(0) less the k largest
 //! eigenvalues of K on D, over |D|. With orthonormal eigenfunctions φⱼ that sum is ∫ m dμ, where
 //! m = Σ |φ̂ⱼ|²/|D|. By Bessel m ≤ 1, and by Parseval ∫ m dω = (2π)ᵈk/|D|. So the integral is largest
-//! when m is 1 where the density is highest.
+//! when m is 1 where the density is highest. D may be any set of positive volume.
 
 use rug::Integer;
 
@@ -30,9 +30,11 @@ impl Rule for SpectralTail {
         require_sup_norm(problem)?;
         require(self.count >= 0, "a count from 0")?;
         let (kernel, scale) = numerical_kernel(problem, BINARY64)?;
-        let tail = kernel
-            .spectral_tail(&Ball::new(&self.count, 80))
-            .ok_or(Refusal("a known spectral density"))?;
+        let mut count = Ball::new(&self.count, 80);
+        if let Some(region) = problem.domain().region() {
+            count = (count / region.share()).upper_end();
+        }
+        let tail = kernel.spectral_tail(&count).ok_or(Refusal("a known spectral density"))?;
         let quantity = Quantity::Width(Count::Known(self.count.clone()));
         Claim::from_ball(quantity, Side::Lower, &(tail.positive_part().sqrt() * scale))
     }

@@ -39,8 +39,7 @@ impl Rule for WorstPoint {
     fn conclude(&self, problem: &Problem, _: &[Fact], budget: &Budget) -> Result<Claim, Refusal> {
         require_sup_norm(problem)?;
         require(self.design.check(problem.domain()).is_ok(), "points inside the domain")?;
-        let is_inside = self.point.iter().all(|x| (0.0..=1.0).contains(x));
-        require(is_inside && self.point.len() == problem.dimension(), "a point of the domain")?;
+        require(problem.domain().holds_point(&self.point), "a point of the domain")?;
         require(self.unit.unsigned_abs() <= MOST_BITS, "a unit within the limit")?;
         let (kernel, scale) = numerical_kernel(problem, self.bits)?;
         let points = informative_points(problem, &self.design);

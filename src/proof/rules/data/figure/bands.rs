@@ -175,6 +175,7 @@ impl Banded {
             (0..points.nrows()).into_par_iter().step_by(size).flat_map_iter(tile).collect()
         };
         let mut rule = Chords::with_losses((0..kernel.dimension()).map(losses), at);
+        domain.region().inspect(|region| crate::rules::cover::CellRule::confine(&mut rule, region));
         let refinement =
             Refinement { goal: refinement.goal.map(|goal| goal - floor), ..refinement };
         let found = cover(&mut rule, kernel.dimension(), start, refinement, budget);

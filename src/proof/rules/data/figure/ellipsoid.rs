@@ -43,7 +43,7 @@ const TRIALS: (usize, f64) = (12, 0.75);
 
 /// The functions that a figure's prior and samples allow.
 pub(crate) struct Ellipsoid {
-    pub(super) figure: Figure,
+    pub(crate) figure: Figure,
     /// γ, and the variance that may be left out of the sum.
     pub(super) settings: [f64; 2],
     pub(super) prover: Prover,
@@ -171,7 +171,7 @@ impl Ellipsoid {
         Some(CellBound { upper, losses, expansion })
     }
 
-    /// Bounds σf on the cube.
+    /// Bounds σf on the domain.
     pub(super) fn over_cells(
         &self,
         sign: f64,
@@ -184,6 +184,9 @@ impl Ellipsoid {
         let cells = cells.ok_or(Refusal("cells that cover the domain"))?;
         require(cells.len() == depths.len(), "a depth for each cell")?;
         let upper = |(cell, &depth): (&Cell, &u8)| {
+            if self.prover.misses(cell) {
+                return Some(f64::MIN);
+            }
             let known = self.proved.held(&(cell.clone(), depth, sign > 0.0)).map(|upper| *upper);
             known.or_else(|| {
                 (!budget.is_over()).then(|| Some(self.bound(sign, cell, depth)?.upper))?
