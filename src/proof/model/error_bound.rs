@@ -34,8 +34,8 @@ impl ErrorBound {
     /// The same in the target's units, for the network that it is about.
     ///
     /// Under a logarithm, a largest error of E there is one of at most exp(E) − 1 times the largest prediction,
-    /// and the exponential's own rounding adds to that. A mean error does not carry over, unless it is an estimate
-    /// anyway.
+    /// and the rounding of the exponential and of its shortest decimal adds to that. A mean error does not carry
+    /// over, unless it is an estimate anyway.
     pub(crate) fn in_units(&self, network: &Network, target: usize, budget: &Budget) -> f64 {
         let Some(ceiling) = network.ceiling(target, budget) else { return self.value };
         let is_largest = network.problem().norm() == Norm::Sup && self.value.is_finite();
@@ -45,7 +45,7 @@ impl ErrorBound {
         let error = Ball::new(self.value, 64).exp_m1() * &ceiling;
         let largest = ceiling + &error;
         let may_overflow = (&largest * 2.0).upper_f64().is_infinite();
-        if may_overflow { f64::INFINITY } else { (error + largest.rounding_loss(4)).upper_f64() }
+        if may_overflow { f64::INFINITY } else { (error + largest.rounding_loss(5)).upper_f64() }
     }
 
     /// The bound, on the scale of f and rounded up. It may be infinite.
