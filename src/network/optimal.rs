@@ -5,7 +5,7 @@ use super::{FitError, Solver};
 use crate::approx::Budget;
 use crate::kernel::Points;
 use crate::model::system::{Ridge, remark_ridge};
-use crate::model::{Chosen, Layer, Network, Parts, Prover, Refutation, Support};
+use crate::model::{Chosen, Layer, Network, Part, Parts, Prover, Refutation, Support};
 use crate::number::{BINARY64, BallMatrix, Matrix};
 use crate::problem::{Noise, Numbers, Problem};
 use crate::rules::data::Evidence;
@@ -55,7 +55,10 @@ impl Optimal {
     ) -> Result<Optimal, FitError> {
         let (bits, ridge) = given.map_or((BINARY64, None), |given| (given.bits, Some(given.ridge)));
         let first = Optimal::starting_at((bits, ridge), problem, rows, budget)?;
+        // A noise that was chosen is one that keeps the fit in binary64.
+        let is_settled = rows.chosen.contains(&Part::Noise) && !problem.noise().is_exact();
         if given.is_none()
+            && !is_settled
             && !budget.is_over()
             && first.is_blurred(budget)
             && let Ok(second) = Optimal::starting_at((128, None), problem, rows, budget)

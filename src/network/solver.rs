@@ -161,8 +161,8 @@ pub(super) fn bits_to_lose(size: usize) -> f64 {
     }
 }
 
-/// The same with noise. The rounding of the network's values is then about a thousandth of its residuals.
-pub(super) const BITS_TO_LOSE_WITH_NOISE: f64 = 43.0;
+/// The same with noise. The rounding of the network's values is then about a thirtieth of its residuals.
+pub(super) const BITS_TO_LOSE_WITH_NOISE: f64 = 48.0;
 
 /// Whether rounding is small beside the system's least eigenvalues.
 fn is_resolved(layer: &Layer, factor: &System, ridge: Ridge) -> bool {

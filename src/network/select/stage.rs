@@ -10,7 +10,7 @@ use super::guess::{Family, Guess};
 use super::likelihood::Likelihood;
 use super::sample::{Block, Sample};
 use crate::approx::Budget;
-use crate::network::solver::{BITS_TO_LOSE_WITH_NOISE, bits_to_lose};
+use crate::network::solver::BITS_TO_LOSE_WITH_NOISE;
 
 /// About the rows of a patch, which takes the place of a dense solve for a long table.
 const PATCH: usize = 401;
@@ -71,11 +71,7 @@ impl Stage<'_> {
     /// The ridge that keeps the fit in binary64. For a few rows, it only keeps this search in it.
     pub fn least_log_ridge(&self) -> f64 {
         let rows = self.sample.neighbourhoods.first().map_or(self.sample.rows(), |_| PATCH);
-        let bits = if rows <= MOST_WIDE_SAMPLES {
-            45.0
-        } else {
-            bits_to_lose(rows).max(BITS_TO_LOSE_WITH_NOISE) - 1.0
-        };
+        let bits = if rows <= MOST_WIDE_SAMPLES { 45.0 } else { BITS_TO_LOSE_WITH_NOISE - 1.0 };
         (rows as f64).ln() - bits * LN_2
     }
 
