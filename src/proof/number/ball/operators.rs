@@ -20,8 +20,12 @@ fn product(a: &Ball, b: &Ball) -> Ball {
     let bits = a.bits().max(b.bits());
     if !(a.is_known() && b.is_known()) {
         Ball::unknown(bits)
-    } else if a.lower >= 0 && b.lower >= 0 {
-        Ball::between(down(bits, &a.lower * &b.lower), up(bits, &a.upper * &b.upper))
+    } else if b.lower >= 0 {
+        let low = if a.lower >= 0 { &b.lower } else { &b.upper };
+        let high = if a.upper >= 0 { &b.upper } else { &b.lower };
+        Ball::between(down(bits, &a.lower * low), up(bits, &a.upper * high))
+    } else if a.lower >= 0 {
+        product(b, a)
     } else {
         a.corners(b, |x, y, round| Float::with_val_round(bits, x * y, round).0)
     }
@@ -29,7 +33,11 @@ fn product(a: &Ball, b: &Ball) -> Ball {
 
 fn quotient(a: &Ball, b: &Ball) -> Ball {
     let bits = a.bits().max(b.bits());
-    if a.is_known() && (b.is_positive() || b.is_negative()) {
+    if a.is_known() && b.is_positive() {
+        let low = if a.lower >= 0 { &b.upper } else { &b.lower };
+        let high = if a.upper >= 0 { &b.lower } else { &b.upper };
+        Ball::between(down(bits, &a.lower / low), up(bits, &a.upper / high))
+    } else if a.is_known() && b.is_negative() {
         a.corners(b, |x, y, round| Float::with_val_round(bits, x / y, round).0)
     } else {
         Ball::unknown(bits)
