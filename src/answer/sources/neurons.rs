@@ -8,7 +8,8 @@ use crate::problem::{Count, Norm, Quantity, Samples};
 use crate::rules::neurons::{GreedyNeurons, Oscillation};
 use crate::rules::{Fact, Side, Step};
 use crate::search::neurons::{
-    alternation, bound_by_hankel, bound_by_pairs, empty_cells, lobes, rank, shells, sign_patterns,
+    alternation, bound_by_hankel, bound_by_pairs, empty_cells, hope_of_designs, lobes, rank,
+    shells, sign_patterns,
 };
 
 /// Past about this many points, designs are lattices.
@@ -53,12 +54,24 @@ pub(super) fn shapes(request: &Request) -> Vec<Fact> {
     facts
 }
 
-/// e1 from above, by neurons that merge in pairs.
-pub(super) fn pairs(request: &Request) -> Vec<Fact> {
-    let Request { problem, best, budget, .. } = *request;
-    let neurons = request.e1(Side::Upper).filter(|_| problem.norm() == Norm::Sup);
-    let bound = |neurons| bound_by_pairs(problem, neurons, best.value().logarithm(), budget);
-    neurons.and_then(bound).into_iter().collect()
+/// e1 from above, by a design and greedy neurons, and by neurons that merge in pairs. Where pairs promise to beat
+/// every design they go first, and may spare the search for one.
+pub(super) fn greedy_or_pairs(request: &Request) -> Vec<Fact> {
+    let Request { problem, best, goal, budget, .. } = *request;
+    let Some(neurons) = request.e1(Side::Upper).filter(|_| problem.norm() == Norm::Sup) else {
+        return Vec::new();
+    };
+    let size = |fact: &Fact| fact.value().logarithm();
+    let pairs = |rival: f64| bound_by_pairs(problem, neurons, rival, budget);
+    let hope = hope_of_designs(problem, neurons).filter(|_| problem.dimension() > 1);
+    let first = hope.and_then(|hope| pairs(hope.min(size(best))));
+    if first.as_ref().zip(hope).is_some_and(|(fact, hope)| size(fact) < hope) {
+        return first.into_iter().collect();
+    }
+    let facts = greedy(request);
+    let rival = facts.iter().map(size).fold(size(best), f64::min);
+    let is_met = goal.is_some_and(|goal| rival < goal.ln());
+    facts.into_iter().chain(first.or_else(|| (!is_met).then(|| pairs(rival))?)).collect()
 }
 
 fn e2(samples: &Integer) -> Quantity {

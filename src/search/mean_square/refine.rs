@@ -7,12 +7,16 @@ use crate::approx::Budget;
 use crate::number::{BINARY64, Ball};
 use crate::problem::Problem;
 use crate::rules::{Basis, Fact, MOST_BITS, Mesh, Side, root_measure};
+use crate::search::modes::{decay, gaussian_scales};
 use crate::search::wide_cost;
 
 /// The binary exponent, for the unit ball on the unit cube, below which binary64 resolves nothing.
 const BINARY64_FLOOR: i32 = -22;
 /// That above which more bits gain nothing that matters.
 const BINARY64_AMPLE: i32 = -18;
+
+/// The most nanoseconds of a pass that a forecast calls for, at the default effort.
+const MOST_FORECAST_WORK: f64 = 7e9;
 
 /// What is bounded.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -119,6 +123,21 @@ impl Job<'_> {
         basis == Basis::Product && self.task != Task::Design
     }
 
+    /// For a late eigenvalue of a Gaussian on a line: a little more than the bits by which its root lies below the
+    /// unit, and the fewest nodes that interpolate so well. Passes with fewer would only find out that much.
+    fn forecast(&self) -> Option<(i32, f64)> {
+        use std::f64::consts::{E, LN_2};
+        let [scale] = gaussian_scales(self.problem)?[..] else { return None };
+        let fall = (decay(scale, self.count as usize) + (0.38 * scale).max(1.0).ln()) / 2.0;
+        let gain = |nodes: f64| match 8.0 * nodes / (E * scale).powi(2) {
+            ratio if ratio < 1.0 => nodes / 2.0 * ratio,
+            ratio => nodes / 2.0 * (1.0 + ratio.ln()),
+        };
+        let is_late = self.task != Task::Design && (30.0 * LN_2..1e6).contains(&fall);
+        let nodes = || (1..10_000).map(f64::from).find(|&nodes| gain(nodes) >= 1.03 * fall);
+        is_late.then(|| ((1.03 * fall / LN_2) as i32 + 3, nodes().unwrap_or(f64::INFINITY)))
+    }
+
     fn is_done(&self, bracket: &Bracket, is_wide: bool) -> bool {
         let is_decided = |goal: f64| {
             let is_above = bracket.lowest() > goal.log2() + 1e-9;
@@ -186,8 +205,18 @@ impl Job<'_> {
             (true, _) => axes > 1.0 || nodes > k,
             _ => modes > 1.1 * k && (axes > 1.0 || nodes > k),
         };
+        let is_in_reach = self.forecast().is_none_or(|(_, needed)| {
+            needed <= nodes && needed.powi(3) * step <= MOST_FORECAST_WORK * self.budget.effort()
+        });
         let (nodes, modes) = (nodes as usize, modes as usize);
-        (bits <= MOST_BITS && is_enough).then_some(Mesh { basis, bits, level, depth, nodes, modes })
+        (bits <= MOST_BITS && is_enough && is_in_reach).then_some(Mesh {
+            basis,
+            bits,
+            level,
+            depth,
+            nodes,
+            modes,
+        })
     }
 
     /// Brackets the quantity. `prove` gives facts for a mesh and a side, and `level` is a guess at the
@@ -200,7 +229,7 @@ impl Job<'_> {
         let Some(unit) = unit(self.problem).map(|unit| unit.round() as i32) else {
             return Bracket::default();
         };
-        let level = level.unwrap_or(unit - 10);
+        let level = level.unwrap_or_else(|| unit - self.forecast().map_or(10, |(below, _)| below));
         let mut passes = Passes {
             job: self,
             prove: &prove,

@@ -5,7 +5,7 @@ mod pairs;
 mod shells;
 
 pub use hankel::bound_by_hankel;
-pub use pairs::bound_by_pairs;
+pub use pairs::{bound_by_pairs, hope_of_designs};
 pub use shells::shells;
 
 use rayon::prelude::*;

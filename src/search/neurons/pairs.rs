@@ -92,6 +92,16 @@ fn optimised_points(problem: &Problem, count: usize, budget: &Budget) -> Option<
     Some((Mat::from_fn(count, axes, middle), f64::from(survey.exponent) + largest.log2() / 2.0))
 }
 
+/// Roughly the least logarithm of a bound on e1(`neurons`) from a design and greedy neurons, for a Gaussian.
+pub fn hope_of_designs(problem: &Problem, neurons: &Integer) -> Option<f64> {
+    let (scales, most) = (gaussian_scales(problem)?, neurons.to_usize().filter(|n| *n <= 1000)?);
+    let scale = problem.error_scale(&*problem.unit_kernel(BINARY64)?)?.ln().to_f64();
+    let widths = log_widths(&scales, most + 1).into_iter().enumerate();
+    widths
+        .map(|(count, width)| scale + width - ((most - count + 1) as f64).ln() / 2.0)
+        .reduce(f64::min)
+}
+
 /// An upper bound on e1(`neurons`) for a Gaussian, if it promises to beat the one whose logarithm is `rival`.
 pub fn bound_by_pairs(
     problem: &Problem,
