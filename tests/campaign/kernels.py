@@ -9,13 +9,15 @@ from random import Random
 import numpy as np
 import profiles
 from expression import evaluate
-from precision import Array, exp, floor, like, power, sqrt
+from flint import arb
+from precision import Array, elementary, exp, floor, like, power, sqrt
 
 Sides = list[tuple[Fraction, Fraction]]
 Axes = list[Array]
 
 RADIAL = ["gaussian", "matern", "exponential", "imq", "wendland", "formula"]
 BASIC = [*RADIAL, "ou", "brownian", "bridge", "sobolev", "anchored", "korobov"]
+BASIC += ["periodic"]
 FAMILIES = [*BASIC, "multiple", "sum", "product", "tensor", "formula(x, y)"]
 
 RADIAL_FORMULAS = [
@@ -84,6 +86,8 @@ def draw(random: Random, family: str, sides: Sides) -> Kernel:
             f"sobolev(s = {s})",
             lambda x, y: profile(sqrt(sum((a - b) * (a - b) for a, b in zip(x, y)))),
         )
+    if family == "periodic":
+        return periodic(random, sides)
     if family == "formula(x, y)":
         body, name = random.choice(PAIR_FORMULAS), f"g{random.randrange(10**6)}"
         return Kernel(
@@ -97,8 +101,30 @@ def draw(random: Random, family: str, sides: Sides) -> Kernel:
     return combination(random, family, sides)
 
 
-def with_lengths(random: Random, family: str, sides: Sides) -> Kernel:
-    share = (
+def periodic(random: Random, sides: Sides) -> Kernel:
+    periods = [decimal((high - low) * random.uniform(0.6, 3)) for low, high in sides]
+    length, sin = decimal(random.uniform(0.6, 2.5)), elementary("sin", np.sin)
+
+    def value(x: Axes, y: Axes) -> Array:
+        waves = [
+            sin((a - b) * like(a, arb.pi()) / like(a, Fraction(period)))
+            for a, b, period in zip(x, y, periods)
+        ]
+        square = sum(wave * wave for wave in waves)
+        return exp(-2 * square / like(x[0], Fraction(length) ** 2))
+
+    return Kernel(f"periodic([{', '.join(periods)}], {length})", value)
+
+
+def with_lengths(
+    random: Random,
+    family: str,
+    sides: Sides,
+    share: float | None = None,
+    nu: str | None = None,
+) -> Kernel:
+    """Each length is about `share` times its side. It and Matérn's `nu` are drawn unless they are given."""
+    share = share or (
         10 ** random.uniform(-0.9, 0.3)
         * len(sides) ** 0.7
         * (2 if family == "wendland" else 1)
@@ -115,7 +141,7 @@ def with_lengths(random: Random, family: str, sides: Sides) -> Kernel:
 
     if family == "ou":
         return Kernel(f"ou({length})", lambda x, y: exp(-sum(map(abs, gaps(x, y)))) / 2)
-    arguments, profile, definitions = radial(random, family, len(sides))
+    arguments, profile, definitions = radial(random, family, len(sides), nu)
     return Kernel(
         f"{family}({arguments}{length})",
         lambda x, y: profile(sqrt(sum(gap * gap for gap in gaps(x, y)))),
@@ -124,7 +150,7 @@ def with_lengths(random: Random, family: str, sides: Sides) -> Kernel:
 
 
 def radial(
-    random: Random, family: str, dimension: int
+    random: Random, family: str, dimension: int, stated: str | None
 ) -> tuple[str, Callable[[Array], Array], tuple[str, ...]]:
     """The arguments before the length, the function of r, and the statements that they need."""
     if family == "matern":
@@ -141,7 +167,7 @@ def radial(
             "1.3",
             "6.2",
         ]
-        nu = Fraction(random.choice(orders))
+        nu = Fraction(stated or random.choice(orders))
         return f"nu = {nu}, ", profiles.matern(nu), ()
     if family == "wendland":
         order = random.randrange(4)
@@ -202,6 +228,14 @@ def one_axis(
     )
 
 
+def tensor(parts: list[Kernel]) -> Kernel:
+    return Kernel(
+        f"tensor({', '.join(factor.text for factor in parts)})",
+        lambda x, y: prod(factor.value([a], [b]) for factor, a, b in zip(parts, x, y)),
+        sum((factor.definitions for factor in parts), ()),
+    )
+
+
 def combination(random: Random, family: str, sides: Sides) -> Kernel:
     def part(box: Sides) -> Kernel:
         return draw(
@@ -209,14 +243,7 @@ def combination(random: Random, family: str, sides: Sides) -> Kernel:
         )
 
     if family == "tensor":
-        parts = [part([side]) for side in sides]
-        return Kernel(
-            f"tensor({', '.join(factor.text for factor in parts)})",
-            lambda x, y: prod(
-                factor.value([a], [b]) for factor, a, b in zip(parts, x, y)
-            ),
-            sum((factor.definitions for factor in parts), ()),
-        )
+        return tensor([part([side]) for side in sides])
     first, weight = part(sides), decimal(10 ** random.uniform(-1.5, 1.5))
     scaled = Kernel(
         f"{weight} * {first.text}",

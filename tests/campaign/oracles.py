@@ -9,7 +9,7 @@ from typing import Any
 import networks
 import numpy as np
 from expression import evaluate
-from precision import Array, like, narrow, wide
+from precision import Array, like, wide
 from problem import Estimate
 from reference import Reference
 from specs import AXES, Query, Spec
@@ -106,6 +106,7 @@ class Oracles:
     ) -> Iterator[tuple[str, float, Estimate]]:
         """A count's ends are claims on the error with one fewer than the lower, and with the upper."""
         if query.error is None:
+            lower = self.problem.endless if lower == np.inf else lower
             yield "lower", lower, self.attained(query, result)
             yield "upper", upper, self.unavoidable(query, result)
             return
@@ -146,10 +147,7 @@ class Oracles:
 
     def design(self, result: Json) -> Array:
         points = wide(result["design"]).reshape(-1, self.problem.dimension)
-        low, high = narrow(self.problem.sides).T
-        assert ((low <= narrow(points)) & (narrow(points) <= high)).all(), (
-            "a point is outside"
-        )
+        assert self.problem.holds(points), "a point is outside"
         return points
 
     def unavoidable(self, query: Query, result: Json) -> Estimate:
@@ -164,6 +162,8 @@ class Oracles:
         if query.kind == "e1" and (exact := self.exact_e1(query)):
             return exact
         count = int((query.neurons if query.kind == "e1" else query.samples) or 0)
+        if "merged pair" in rule:
+            return self.pairs_error(count) if query.kind == "e1" else Estimate()
         count += query.is_given * len(self.spec.given)
         if "design" in result:
             points = self.design(result)
@@ -183,6 +183,18 @@ class Oracles:
         added = re.search(r"then (\d+) greedy$", rule) if query.kind == "e1" else None
         error = reference.error(points, query.kind in ("e2", "e"))
         return error.times((count - len(points) + 1) ** -0.5 if added else 1)
+
+    def pairs_error(self, neurons: int) -> Estimate:
+        """Values and gradients are nearly the samples at d + 1 close points."""
+        witnesses = [step["rule"].get("Pairs") for step in self.steps]
+        witnesses = [own for own in witnesses if own and int(own["neurons"]) == neurons]
+        if not witnesses:
+            return Estimate()
+        centres, d = np.array(witnesses[0]["points"]["rows"]), self.problem.dimension
+        steps = np.vstack([np.zeros(d), 1e-7 * np.eye(d)])
+        unit = (centres[:, None] + steps).reshape(-1, d)
+        error = self.reference.error(self.problem.place(wide(unit)), False)
+        return error.times((neurons - 2 * len(centres) + 1) ** -0.5)
 
     def attained(self, query: Query, result: Json) -> Estimate:
         """For a lower end: the least error that the reference can reach."""
@@ -220,7 +232,7 @@ class Oracles:
         found = [reference.error(points, is_noisy) for points in fitting]
         if result.get("lower_by") in WIDTH_RULES:
             found.append(reference.width(count))
-        elif not fitting or len(fitting[0]) < count:
+        elif not fitting or len(fitting[0]) < count or found[0].high == np.inf:
             found.append(reference.own_error(count, is_noisy))
         return least(found)
 
@@ -232,7 +244,12 @@ class Oracles:
             factor, text = float(multiple[1]), multiple[2]
         text = SYNONYMS.get(text, text).replace("matern(nu = 1/2, ", "exponential(")
         markov = re.fullmatch(r"(exponential|ou)\(length = ([^)]*)\)", text)
-        if problem.dimension > 1 or problem.norm != "sup" or n == 0:
+        if (
+            problem.dimension > 1
+            or problem.norm != "sup"
+            or n == 0
+            or not problem.is_plain
+        ):
             return None
         if text == "brownian" and low == 0:
             formula = f"sqrt({high})/(2*n + 1)"
@@ -251,7 +268,8 @@ class Oracles:
         rule = result.get("lower_by", "")
         names = {"alternation": "Alternation", "lobes": "Lobes"}
         name = next((name for word, name in names.items() if word in rule), "")
-        for step in self.steps:
+        # In a region, the witness is for a box inside it.
+        for step in [] if self.problem.region else self.steps:
             witness = step["rule"].get(name)
             if not witness or step["claim"]["quantity"] != f"e1({count})":
                 continue

@@ -8,7 +8,9 @@ from math import prod
 
 import numpy as np
 from kernels import Kernel, Sides
-from precision import Array, like
+from precision import Array, like, narrow
+from scipy.special import roots_legendre
+from structure import Region
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,15 @@ class Problem:
     radius: float
     norm: str
     noise: Noise = field(default_factory=Noise)
+    endless: float = np.inf
+    """Under a trend, an error that only samples which leave a polynomial unseen can reach."""
+    categories: int = 0
+    """How many the last axis has. Its side then runs over their indices."""
+    region: Region | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.endless == np.inf and not self.categories and not self.region
 
     @property
     def dimension(self) -> int:
@@ -51,9 +62,18 @@ class Problem:
         return float(volume) ** 0.5 if self.norm == "L2" else 1.0
 
     def place(self, unit: Array) -> Array:
-        """Points of the unit cube in the box, in their own precision."""
+        """Points of the unit cube in the domain, in their own precision."""
         low, high = like(unit, self.sides).T
-        return low + unit * (high - low)
+        x = low + (self.region.nearest(unit) if self.region else unit) * (high - low)
+        if self.categories:
+            x[:, -1] = like(unit, narrow(x[:, -1]).round())
+        return x
+
+    def holds(self, points: Array) -> bool:
+        low, high = narrow(self.sides).T
+        unit = (narrow(points) - low) / (high - low)
+        is_in_box = bool(((0 <= unit) & (unit <= 1)).all())
+        return is_in_box and (not self.region or self.region.holds(unit))
 
 
 def tensor_grid(axis: Array, dimension: int) -> Array:
@@ -73,7 +93,7 @@ def probes(dimension: int, count: int) -> Array:
 @cache
 def quadrature(dimension: int, per_axis: int) -> tuple[Array, Array]:
     """Gauss and Legendre's nodes in the unit cube, and their weights, which sum to 1."""
-    nodes, weights = np.polynomial.legendre.leggauss(per_axis)
+    nodes, weights = roots_legendre(per_axis)
     return tensor_grid((nodes + 1) / 2, dimension), tensor_grid(
         weights / 2, dimension
     ).prod(1)

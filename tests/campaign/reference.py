@@ -13,7 +13,7 @@ from precision import Array, narrow, wide
 from problem import Estimate, Noise, Problem, integrated
 from samples import Samples
 
-MOST_POINTS = 400
+MOST_POINTS = 640
 MOST_OWN_POINTS = 30
 NODES_PER_AXIS = {1: 120, 2: 16, 3: 6, 4: 4}
 WIDE_NODES_PER_AXIS = {1: 44, 2: 11, 3: 5, 4: 3}

@@ -3,19 +3,22 @@
 import argparse
 import json
 import os
+import signal
 import subprocess
 import sys
 import traceback
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from multiprocessing import Pool
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import process_time
+from time import monotonic, process_time
 
 import specs
+import tally
 import wider
 from oracles import Check, Json, Oracles
 from reference import Reference
@@ -31,7 +34,7 @@ class Outcome:
     index: int
     text: str = ""
     traits: list[str] = field(default_factory=list)
-    rules: set[str] = field(default_factory=set)
+    ends: list[tally.End] = field(default_factory=list)
     seconds: float = 0.0
     """Processor time of the program."""
     own_seconds: float = 0.0
@@ -44,8 +47,8 @@ def processor_seconds() -> float:
     return os.times().children_user + os.times().children_system
 
 
-def answer(options: argparse.Namespace, spec: specs.Spec) -> tuple[Json, list[Json]]:
-    """The program's output, and the steps of its certificate."""
+def answer(options: argparse.Namespace, spec: specs.Spec) -> tuple[Json, Json]:
+    """The program's output, and its certificate."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "spec.rbf").write_text(spec.text())
@@ -63,7 +66,7 @@ def answer(options: argparse.Namespace, spec: specs.Spec) -> tuple[Json, list[Js
         assert run.returncode == 0, f"exit code {run.returncode}: {run.stderr}"
         # Decimals stay text, since a bound holds for them as they are written.
         output = json.loads(run.stdout, parse_float=str)
-        return output, json.loads((folder / "proof.json").read_text())["steps"]
+        return output, json.loads((folder / "proof.json").read_text())
 
 
 def tightened(check: Check, factor: float) -> Check:
@@ -81,9 +84,10 @@ def examine(options: argparse.Namespace, outcome: Outcome) -> None:
     outcome.traits = [problem.norm, f"{problem.noise.kind} noise"]
     outcome.traits += [spec.family, f"{problem.dimension}-D", f"effort {spec.effort}"]
     start = processor_seconds()
-    output, steps = answer(options, spec)
+    output, certificate = answer(options, spec)
     outcome.seconds = processor_seconds() - start
-    outcome.rules = {name for step in steps for name in step["rule"]}
+    outcome.ends, steps = tally.ends_of(certificate), certificate["steps"]
+    outcome.traits += [f"({spec.kind})"] if spec.kind else []
     outcome.traits += [] if output["complete"] else ["stopped early"]
     for care in 2, 4, None:
         checks = Oracles(spec, reference, output["results"], steps).checks()
@@ -93,6 +97,11 @@ def examine(options: argparse.Namespace, outcome: Outcome) -> None:
             break
         reference = Reference(problem, care)
     outcome.faults = [f"violated: {check}" for check in alarms]
+    judged = {
+        (own.query, own.side) for own in outcome.checks if own.slack < float("inf")
+    }
+    for end in outcome.ends:
+        end.is_judged = (end.query, end.side) in judged
 
 
 def outcome_of(options: argparse.Namespace, index: int) -> Outcome:
@@ -129,14 +138,67 @@ def report(outcomes: list[Outcome]) -> None:
         "\nspecs:",
         ", ".join(f"{trait} {count}" for trait, count in sorted(traits.items())),
     )
-    rules = sorted({rule for outcome in outcomes for rule in outcome.rules})
-    print(f"{len(rules)} rules met:", ", ".join(rules))
+    print(
+        f"processor seconds: {sum(outcome.seconds for outcome in outcomes):.0f} for the program,",
+        f"{sum(outcome.own_seconds for outcome in outcomes):.0f} for the reference",
+    )
     print(
         f"{len(outcomes)} specs, {len(judged)} ends checked",
         f"({sum(check.known.is_wide for check in judged)} in 256 bits),",
         f"{len(checks) - len(judged)} trivial or out of the reference's reach,",
         f"{sum(check.is_violated for check in checks)} violated",
     )
+
+
+def work(options: argparse.Namespace, job: tuple[str, int]) -> Outcome | wider.Trial:
+    kind, index = job
+    if kind == "spec":
+        return outcome_of(options, index)
+    trial = wider.trial(options.program, options.seed, index)
+    return replace(trial, text=f"# trial {index}\n{trial.text}")
+
+
+def jobs(options: argparse.Namespace) -> list[tuple[str, int]]:
+    """The specs, with the trials spread evenly among them, so that a run that is stopped has had both."""
+    trials = options.count // 6 if options.wider is None else options.wider
+    counts = {"spec": options.count, "trial": trials}
+    places = [(i / n, kind, i) for kind, n in counts.items() for i in range(n)]
+    return [(kind, options.first + i) for _, kind, i in sorted(places)]
+
+
+def show(done: Outcome | wider.Trial, is_verbose: bool) -> None:
+    if isinstance(done, wider.Trial):
+        print(f"# {done.kind}: {done.figure}\n{done.text}", *done.faults, sep="\n")
+    else:
+        times = f"{done.seconds:.2f} s, and {done.own_seconds:.2f} s for the reference"
+        shown = done.checks if is_verbose else []
+        lines = [f"slack {check.slack:.6g}: {check}" for check in shown]
+        print(f"# spec {done.index}: {times}")
+        print(done.text + "\n".join([*lines, *done.faults]) + "\n")
+    sys.stdout.flush()
+
+
+def leave_interrupts() -> None:
+    """A worker leaves Ctrl-C to the main process."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def run_all(options: argparse.Namespace) -> tuple[list[Outcome | wider.Trial], bool]:
+    """What was done, and whether that is all. Ctrl-C, SIGTERM and `--minutes` stop it."""
+    finished: list[Outcome | wider.Trial] = []
+    deadline, todo = monotonic() + 60 * options.minutes, jobs(options)
+    with Pool(options.jobs, leave_interrupts) as pool, suppress(KeyboardInterrupt):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        for done in pool.imap_unordered(partial(work, options), todo):
+            finished.append(done)
+            if done.faults or options.verbose:
+                show(done, options.verbose)
+            if len(finished) % 250 == 0:
+                print(f"# {len(finished)} of {len(todo)} done", file=sys.stderr)
+            if monotonic() > deadline:
+                break
+    return finished, len(finished) == len(todo)
 
 
 def main() -> int:
@@ -146,7 +208,7 @@ def main() -> int:
     parser.add_argument(
         "--wider",
         type=int,
-        help="the trials of wider.py; by default a third of the specs",
+        help="the trials of wider.py; by default a sixth of the specs",
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
@@ -165,41 +227,29 @@ def main() -> int:
     parser.add_argument(
         "--time-limit",
         type=float,
-        default=10,
+        default=4,
         help="seconds for each spec; the brackets that it has by then must hold too",
     )
+    parser.add_argument(
+        "--minutes",
+        type=float,
+        default=float("inf"),
+        help="stop after this long, and report what is done",
+    )
+    parser.add_argument(
+        "--every-rule", action="store_true", help="fail unless every rule gives an end"
+    )
     options = parser.parse_args()
-    outcomes = []
-    with Pool(options.jobs) as pool:
-        indices = range(options.first, options.first + options.count)
-        for outcome in pool.imap(partial(outcome_of, options), indices):
-            outcomes.append(outcome)
-            if outcome.faults or options.verbose:
-                times = f"{outcome.seconds:.2f} s, and {outcome.own_seconds:.2f} s for the reference"
-                print(f"# spec {outcome.index}: {times}")
-                shown = outcome.checks if options.verbose else []
-                lines = [f"slack {check.slack:.6g}: {check}" for check in shown]
-                print(
-                    outcome.text + "\n".join([*lines, *outcome.faults]) + "\n",
-                    flush=True,
-                )
-        trials = []
-        count = options.count // 3 if options.wider is None else options.wider
-        indices = range(options.first, options.first + count)
-        for trial in pool.imap(
-            partial(wider.trial, options.program, options.seed), indices
-        ):
-            trials.append(trial)
-            if trial.faults or options.verbose:
-                print(
-                    f"# {trial.kind}: {trial.figure}\n{trial.text}",
-                    *trial.faults,
-                    sep="\n",
-                    flush=True,
-                )
-    report(outcomes)
-    wider.report(trials)
-    return int(any(run.faults for run in outcomes) or any(run.faults for run in trials))
+    finished, is_whole = run_all(options)
+    report([done for done in finished if isinstance(done, Outcome)])
+    wider.report([done for done in finished if isinstance(done, wider.Trial)])
+    missing = tally.report([end for done in finished for end in done.ends])
+    faults = sum(bool(done.faults) for done in finished)
+    print(
+        f"{faults} specs or trials with a fault"
+        + ("" if is_whole else "; stopped early")
+    )
+    return int(bool(faults or not is_whole or options.every_rule and missing))
 
 
 if __name__ == "__main__":

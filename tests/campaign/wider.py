@@ -5,8 +5,9 @@ Each trial draws its case, runs the program, and returns what it measured and an
 
 import json
 import subprocess
+import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -15,8 +16,10 @@ from typing import Any
 import numpy as np
 from expression import evaluate
 from precision import Array
+from problem import maximise, quadrature
 from scipy.linalg import cholesky, solve_triangular
 from scipy.spatial.distance import cdist
+from tally import End, ends_of
 
 Gram = Callable[[Array, Array], Array]
 
@@ -50,21 +53,27 @@ class Trial:
     figure: float | None = None
     """The upper end over the error that was seen, or the second upper end over the first."""
     faults: list[str] = field(default_factory=list)
+    ends: list[End] = field(default_factory=list)
+
+
+def run_in(folder: Path, program: Path, line: str) -> dict[str, Any]:
+    words = [str(program.resolve()), *line.split(), "--json", "--threads", "1"]
+    done = subprocess.run(
+        words, cwd=folder, capture_output=True, text=True, check=False
+    )
+    assert done.returncode in (0, 1), f"exit code {done.returncode}: {done.stderr}"
+    return json.loads(done.stdout)
 
 
 def run(program: Path, spec: str, line: str) -> tuple[dict[str, Any], str]:
     """The first result, and the text of the file `out`, if the command writes one."""
     with TemporaryDirectory() as name:
         (Path(name) / "spec.rbf").write_text(spec)
-        words = [str(program.resolve()), *line.split(), "--json", "--threads", "1"]
-        done = subprocess.run(
-            words, cwd=name, capture_output=True, text=True, check=False
+        result, out = (
+            run_in(Path(name), program, line)["results"][0],
+            Path(name) / "out",
         )
-        assert done.returncode in (0, 1), f"exit code {done.returncode}: {done.stderr}"
-        out = Path(name) / "out"
-        return json.loads(done.stdout)["results"][
-            0
-        ], out.read_text() if out.exists() else ""
+        return result, out.read_text() if out.exists() else ""
 
 
 def draw_kernel(random: Random, dimension: int) -> tuple[str, Gram]:
@@ -190,11 +199,61 @@ def pair(program: Path, random: Random) -> Trial:
     return trial
 
 
-TRIALS = [design, claim, pair]
+def figures(program: Path, random: Random) -> Trial:
+    """A function within the radius has its maximum, its minimum and its average in the brackets of its model."""
+    dimension, count = random.choice([1, 1, 2]), random.randint(3, 20)
+    kernel, gram = draw_kernel(random, dimension)
+    numbers = np.random.default_rng(random.randrange(10**9))
+    centres, weights = numbers.random((6, dimension)), numbers.normal(size=6)
+    weights /= (weights @ gram(centres, centres) @ weights) ** 0.5
+
+    def function(x: Array) -> Array:
+        return gram(x, centres) @ weights
+
+    level, points = (
+        random.choice([1e-6, 1e-3, 0.03]),
+        numbers.random((count, dimension)),
+    )
+    values = function(points) + 0.999 * level * numbers.choice([-1, 1], count)
+    header = ",".join([*(f"x{axis + 1}" for axis in range(dimension)), "y"])
+    prior = f"domain [0, 1]^{dimension}\nkernel {kernel}\nradius 1.001\nnoise {level}\n"
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        table = np.column_stack([points, values])
+        np.savetxt(folder / "runs.csv", table, "%.15f", ",", header=header, comments="")
+        (folder / "prior.rbf").write_text(prior)
+        (folder / "spec.rbf").write_text(
+            'model "model.json"\nmaximum(y)\nminimum(y)\naverage(y)\n'
+        )
+        fit = "fit runs.csv --target y --spec prior.rbf -o model.json --effort 0.1"
+        run_in(folder, program, fit)
+        line = "spec.rbf --certificate proof.json --effort 0.1"
+        results = run_in(folder, program, line)["results"]
+        ends = ends_of(json.loads((folder / "proof.json").read_text()))
+    nodes, mass = quadrature(dimension, 2000 if dimension == 1 else 200)
+    truths = [
+        maximise(function, dimension, 4000, 8, 30)[1],
+        -maximise(lambda x: -function(x), dimension, 4000, 8, 30)[1],
+        mass @ function(nodes),
+    ]
+    trial = Trial("figures of a model", f"# {count} samples\n{prior}")
+    trial.ends = [replace(end, is_judged=True) for end in ends]
+    for result, truth in zip(results, truths, strict=True):
+        if not float(result["lower"]) - 1e-6 <= truth <= float(result["upper"]) + 1e-6:
+            trial.faults.append(f"violated: {result['query']} is {truth}")
+    return trial
+
+
+TRIALS = [claim, design, claim, figures, claim, pair, claim, claim]
+"""A design or a pair costs as much as ten specs."""
 
 
 def trial(program: Path, seed: int, index: int) -> Trial:
-    return TRIALS[index % len(TRIALS)](program, Random(f"wider {seed} {index}"))
+    kind = TRIALS[index % len(TRIALS)]
+    try:
+        return kind(program, Random(f"wider {seed} {index}"))
+    except Exception:  # noqa: BLE001 - one failure must not hide the other trials
+        return Trial(kind.__name__, "", faults=[traceback.format_exc()])
 
 
 def report(trials: list[Trial]) -> None:
