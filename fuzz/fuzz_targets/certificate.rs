@@ -19,7 +19,7 @@ use rbf_bounds_fuzz::{
 use serde_json::Value;
 
 /// The seeds' problems and queries. Together they use most rules.
-const SPECS: [(&str, &str); 16] = [
+const SPECS: [(&str, &str); 26] = [
     ("domain [0, 1]; kernel brownian", "e2(3); e2(10^6); width(2); k(0.3); e1(2)"),
     ("domain [0, 1]; kernel brownian; norm L2", "e2(2); width(2); e1(2)"),
     ("domain [0, 1]; kernel brownian; symbol k, eps", "e2(k); k(eps); n(eps)"),
@@ -36,6 +36,16 @@ const SPECS: [(&str, &str); 16] = [
     ("domain [0, 1]^5; kernel brownian", "e2(6); e2(10^5)"),
     ("domain [0, 1]^6; kernel gaussian(2)", "e2(7); e2(10^5)"),
     ("domain [-1, 1]; kernel gaussian(0.3); function f(x) = 1/(1 + 9*x^2)", "e1(f, 0); e1(f, 1)"),
+    ("domain [0, 1]; kernel polyharmonic(2)", "e2(1); e2(3); e2(10^6); width(3); k(0.1)"),
+    ("domain [0, 1]^2; kernel thinplate; norm L2; symbol k, eps", "e2(k); k(eps)"),
+    ("domain [0, 1]; kernel matern(3/2, 0.5); trend linear", "e2(3); e2(10^5)"),
+    ("domain [0, 1] x {a, b}; kernel gaussian([0.5, 2])", "e2(3); width(2)"),
+    ("domain [2024-01-01, 2024-03-01]; kernel periodic(30, 1)", "e2(3)"),
+    ("domain [0, 1]^2; kernel anchored(2); symbol k", "e2(k)"),
+    ("domain [0, 1]^2; kernel matern(3/2, 0.5); norm L2", "e2(10^8)"),
+    ("domain [0, 1]; kernel gaussian(0.2)", "e2(6)"),
+    ("domain [0, 1]^2; where x1 + x2 <= 1; kernel matern(3/2, 0.5)", "e2(3); e1(2); width(10^5)"),
+    ("domain [0, 1]^2; kernel gaussian(1.5)", "e2(4); e1(6)"),
 ];
 
 /// A spec for each query alone, since small certificates are quick to check.
@@ -71,7 +81,7 @@ fn patient() -> Budget {
 /// Whether a step asks for a size that is within the limits, and rightly takes long.
 fn is_costly(value: &Value) -> bool {
     let is_large = |(key, value): (&String, &Value)| {
-        let is_size = ["bits", "nodes", "modes"].contains(&key.as_str());
+        let is_size = ["bits", "nodes", "modes", "terms", "samples"].contains(&key.as_str());
         is_size && value.as_u64().is_some_and(|size| (400..=16_384).contains(&size))
     };
     match value {

@@ -115,6 +115,18 @@ fn points(draw: &mut Draw, sides: &[[Rational; 2]], count: usize) -> Vec<Point> 
     points
 }
 
+/// A statement that cuts a corner from the box, as close to the points as it can.
+fn half_space(sides: &[[Rational; 2]], points: &[Point]) -> String {
+    let share =
+        |(x, [low, high]): (&Rational, &[Rational; 2])| (x.clone() - low) / (high.clone() - low);
+    let sums = points.iter().map(|x| x.iter().zip(sides).map(share).sum::<Rational>());
+    let term = |(axis, [low, high]): (usize, &[Rational; 2])| {
+        format!("(x{} - ({low}))/({})", axis + 1, high.clone() - low)
+    };
+    let terms: Vec<String> = sides.iter().enumerate().map(term).collect();
+    format!("where {} <= {}", terms.join(" + "), sums.max().unwrap_or_default())
+}
+
 fn exact(value: &Float) -> Rational {
     value.to_rational().expect("reference values are finite")
 }
@@ -167,8 +179,14 @@ impl Case {
         };
         let values = points.iter().zip(errors).map(sample).collect();
         let domain: Vec<_> = sides.iter().map(|[low, high]| format!("[{low}, {high}]")).collect();
+        // Under a trend, the mean is a polynomial that is free.
+        let centre = match draw.one_in(4) {
+            true => format!("trend {}", draw.pick(&["constant", "linear", "quadratic"])),
+            false => format!("mean {mean}"),
+        };
+        let region = if draw.one_in(6) { half_space(&sides, &probes) } else { String::new() };
         let spec = format!(
-            "{DEFINITION}\ndomain {}\nkernel {}\nradius {radius}\nmean {mean}\n{noise}\nnorm {}",
+            "{DEFINITION}\ndomain {}\n{region}\nkernel {}\nradius {radius}\n{centre}\n{noise}\nnorm {}",
             domain.join(" x "),
             function.kernel.text,
             draw.pick(&["sup", "sup", "sup", "sup", "rms", "L2"]),

@@ -124,8 +124,15 @@ fn with_length(draw: &mut Draw, sides: &[[Rational; 2]]) -> Reference {
 }
 
 fn product_over_axes(draw: &mut Draw, dimension: usize) -> Reference {
-    const NAMES: [&str; 6] =
-        ["brownian", "bridge", "anchored(2)", "korobov(1)", "korobov(2)", "sobolev(1)"];
+    const NAMES: [&str; 7] = [
+        "brownian",
+        "bridge",
+        "anchored(2)",
+        "korobov(1)",
+        "korobov(2)",
+        "periodic(1, 2)",
+        "sobolev(1)",
+    ];
     let family = draw.below(NAMES.len() - usize::from(dimension > 1));
     let factor = move |(x, y): (&Rational, &Rational)| {
         let (low, high) = (x.min(y).clone(), x.max(y).clone());
@@ -138,6 +145,7 @@ fn product_over_axes(draw: &mut Draw, dimension: usize) -> Reference {
             // The sums over h are Bernoulli's polynomials.
             3 => 1u32 + pi.square() * polynomial(&[1, -6, 6], &phase) / 3u32,
             4 => 1u32 + pi.pow(4) * polynomial(&[1, 0, -30, 60, -30], &phase) / 45u32,
+            5 => (-(pi * phase).sin().square() / 2u32).exp(),
             _ => (-wide(&gap)).exp() / 2u32,
         }
     };

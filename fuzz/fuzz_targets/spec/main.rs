@@ -4,6 +4,8 @@
 mod formula;
 mod grammar;
 
+use std::sync::LazyLock;
+
 use libfuzzer_sys::fuzz_target;
 use rbf_bounds::answer::Engine;
 use rbf_bounds::certificate::{Certificate, Checker};
@@ -14,6 +16,13 @@ use rbf_bounds_fuzz::{Draw, assert_all_ordered, no_search, start};
 /// These start an input that is a list of choices. No UTF-8 text has them.
 const FORMULA: u8 = 0xFF;
 const SPEC: u8 = 0xFE;
+
+/// The model `s.json`, from a stored certificate.
+static FILES: LazyLock<Files> = LazyLock::new(|| {
+    let stored = include_str!("../../../tests/suite/certificates/1-figures.json");
+    let mut stored: serde_json::Value = serde_json::from_str(stored).unwrap();
+    serde_json::from_value(stored["files"].take()).unwrap()
+});
 
 fuzz_target!(init: start(seeds), |bytes: &[u8]| match bytes {
     [FORMULA, choices @ ..] => formula::check(&mut Draw(choices)),
@@ -27,7 +36,7 @@ fn seeds() -> Vec<Vec<u8>> {
         let text = grammar::spec(&mut Draw(&choices)).into_bytes();
         [[&[FORMULA], &choices[..]].concat(), [&[SPEC], &choices[..]].concat(), text]
     };
-    (0..16).flat_map(seed).collect()
+    (0..40).flat_map(seed).collect()
 }
 
 fn read(text: &str) {
@@ -35,7 +44,7 @@ fn read(text: &str) {
         eprintln!("{text}");
     }
     // With its files given, a spec opens none.
-    let spec = match Spec::parse_with(text, Files::default()) {
+    let spec = match Spec::parse_with(text, FILES.clone()) {
         Ok(spec) => spec,
         Err(error) => return drop(format!("{error} {:?}", error.position())),
     };
