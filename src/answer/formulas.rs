@@ -2,7 +2,7 @@
 
 use super::solver::{Solver, noiseless};
 use crate::problem::{Norm, Problem, Quantity, Samples};
-use crate::rules::{Fact, Rate, Shortening, Side, Subdomain, Trivial, TwoStages};
+use crate::rules::{Fact, Rate, SharpRate, Shortening, Side, Subdomain, Trivial, TwoStages};
 
 /// The problem with radius 1 from which an error follows, if the radius is its only symbol.
 fn with_unit_radius(problem: &Problem, quantity: &Quantity, side: Side) -> Option<Problem> {
@@ -25,7 +25,9 @@ pub(super) fn bound(solver: Solver, problem: &Problem, quantity: &Quantity, side
         let origin = if keeps_noise { problem.clone() } else { noiseless(problem) };
         let on_box = Subdomain::on_box(&origin, side);
         let mut fact = solver.closed_form(&on_box, source, side).or_else(|| {
-            solver.derive(&on_box, Rate { quantity: source.clone(), side }, Vec::new())
+            let rate = Rate { quantity: source.clone(), side };
+            let sharp = solver.derive(&on_box, SharpRate(rate.clone()), Vec::new());
+            sharp.or_else(|| solver.derive(&on_box, rate, Vec::new()))
         })?;
         if on_box != origin {
             if side == Side::Upper {

@@ -34,6 +34,20 @@ fn shortened(mut case: Case, factor: f64) -> Case {
     case
 }
 
+/// Axes that differ only in their period must not share their work.
+#[test]
+fn two_grids_tell_unequal_periods_apart() {
+    for periods in ["[3, 1.2]", "[1.2, 3]"] {
+        let problem = spec(&format!("domain [0, 1]^2; kernel periodic({periods}, 1); e2(0)")).0;
+        let lines = vec![[vec![0.0, 0.25, 0.5, 0.75, 1.0], vec![0.125, 0.375, 0.625, 0.875]]; 2];
+        let fact = derive(&problem, TwoGrids { lines, bits: 128, unit: -2, loss: 0.02 }).unwrap();
+        let probes = DMatrix::from_fn(41 * 41, 2, |i, axis| [i % 41, i / 41][axis] as f64 / 40.0);
+        let solver = Solver::new(&problem, design_of(&fact).to_matrix()).unwrap();
+        let error = solver.power(probes).unwrap().into_iter().fold(0.0, f64::max);
+        assert!((1.0..1.15).contains(&(value(&fact) / error)), "{fact:?} for {error}");
+    }
+}
+
 /// The largest error of a design on the case's grid, by the float solver.
 fn error_of(case: &Case, design: DMatrix<f64>) -> f64 {
     let unit = Case { radius: 1.0, ..case.clone() };

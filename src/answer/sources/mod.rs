@@ -76,6 +76,7 @@ pub(super) const GENERAL_SOURCES: &[(Cost, Source)] = &[
     (Cost::Cheap, general::undetermined),
     (Cost::Cheap, given::gaps),
     (Cost::Cheap, general::included),
+    (Cost::Cheap, rate::on_interval),
     (Cost::Costly, general::sup_norm),
     (Cost::Costly, general::included),
 ];
@@ -102,8 +103,7 @@ pub(super) const SOURCES: &[(Cost, Source)] = &[
     (Cost::Costly, noise::hidden_functions),
     (Cost::Costly, noise::design),
     (Cost::Costly, noise::network),
-    (Cost::Costly, neurons::greedy),
-    (Cost::Costly, neurons::pairs),
+    (Cost::Costly, neurons::greedy_or_pairs),
     (Cost::Costly, neurons::shapes),
     (Cost::Cheap, lattice::pieces),
     (Cost::Costly, product::two_grids),

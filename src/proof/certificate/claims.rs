@@ -44,7 +44,8 @@ pub(super) struct Statement {
 fn is_portable(fact: &Fact) -> bool {
     match fact.step() {
         _ if fact.quantity().is_count() => true,
-        Step::ClosedForm(_) | Step::Gaps(_) | Step::Rate(_) | Step::Trivial(_) => true,
+        Step::ClosedForm(_) | Step::Gaps(_) | Step::Trivial(_) => true,
+        Step::Rate(_) | Step::SharpRate(_) => true,
         Step::Order(_) | Step::Shortening(_) | Step::Transfer(_) | Step::TwoStages(_) => {
             fact.premises().iter().all(is_portable)
         }

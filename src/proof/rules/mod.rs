@@ -22,6 +22,7 @@ pub(crate) mod product;
 mod rate;
 mod relations;
 mod reproduction;
+mod room;
 pub(crate) mod scattered;
 mod step;
 mod sup_norm;
@@ -49,7 +50,7 @@ pub use noise::{
 pub use pieces::{ChebyshevPieces, GaussPieces};
 pub(crate) use power_function::PowerFunction;
 pub use product::{AxisMeasure, NestedPoints, ProductTail, SparseGrid, Star, TensorGrid, TwoGrids};
-pub use rate::Rate;
+pub use rate::{Rate, SharpRate};
 pub(crate) use relations::Means;
 use relations::norm_factor;
 pub use relations::{

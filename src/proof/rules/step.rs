@@ -87,6 +87,7 @@ steps! {
     Rate,
     RidgeNetwork,
     ScatteredCover,
+    SharpRate,
     Shells,
     Shortening,
     SignPatterns,
@@ -169,6 +170,8 @@ impl Step {
             | Step::GeneralTiles(_)
             | Step::Inversion(_)
             | Step::Order(_)
+            | Step::Rate(_)
+            | Step::SharpRate(_)
             | Step::Shortening(_)
             | Step::Subdomain(_)
             | Step::Transfer(_)

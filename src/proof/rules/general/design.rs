@@ -27,6 +27,7 @@ use crate::rules::cover::{Chords, Covered, MOST_AXES, Partition, Supremum};
 use crate::rules::fact::{Claim, Rule, counted, require};
 use crate::rules::inverse_norm::inverse_norm;
 use crate::rules::reproduction::{Functionals, Reproduction, Weighed, dual_norms};
+use crate::rules::room::require_room;
 use crate::rules::{Fact, Refusal, Side};
 
 /// The most points of a design.
@@ -84,6 +85,7 @@ impl<'a> GeneralPower<'a> {
         require((1..=MOST_POINTS).contains(&design.len()), "a number of points within the limit")?;
         require((0.0..=1e100).contains(&ridge), "a ridge in range")?;
         let (kernel, scale) = scaled_kernel(problem, bits)?;
+        require_room(2 * design.len().pow(2), bits)?;
         let (bits, mut seen) = (kernel.bits(), HashSet::new());
         let distinct = design.points().filter(|x| !problem.noise().is_exact() || seen.insert(*x));
         let points = design.with_points(distinct).in_unit_cube(problem.domain(), bits);

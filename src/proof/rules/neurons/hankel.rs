@@ -28,6 +28,7 @@ use crate::number::{BINARY64, Ball, Ball64, BallMatrix, Enclosure, Shape};
 use crate::problem::{Problem, Quantity};
 use crate::rules::fact::{Claim, Rule, Staged, numerical_kernel, require, require_sup_norm};
 use crate::rules::orthonormal::{Orthonormal, dot};
+use crate::rules::room::require_room;
 use crate::rules::{Fact, Refusal, Side};
 
 /// The most roots on an axis.
@@ -155,6 +156,10 @@ impl Matrices {
         require(
             are_few && roots.len() == problem.dimension(),
             "roots on each axis, within the limit",
+        )?;
+        require_room(
+            2 * roots.iter().map(|&count| usize::from(count).pow(3)).sum::<usize>(),
+            BINARY64,
         )?;
         let scales = problem.scaled_sides(length, bits.max(64));
         let (sides, mut axes) = (problem.domain().sides(), Vec::<AxisMatrices>::new());

@@ -22,6 +22,7 @@ use crate::problem::{Count, Problem, Quantity, as_written};
 use crate::rules::cover::{Chords, Covered, Partition, Supremum};
 use crate::rules::fact::{Claim, Rule, counted, numerical_kernel, require};
 use crate::rules::power_function::squared_distances;
+use crate::rules::room::require_room;
 use crate::rules::sup_norm::require_coverable;
 use crate::rules::{Fact, Refusal, Side};
 
@@ -139,6 +140,7 @@ impl Covered for Pairs {
         )?;
         require(self.added() >= 0, "two neurons for each point")?;
         let (kernel, scale) = numerical_kernel(problem, self.bits)?;
+        require_room(2 * (count * (axes + 1)).pow(2), self.bits)?;
         let scales = problem.scaled_sides(length, kernel.bits() + GUARD_BITS);
         let jets = Jets::new(&*kernel, &scales, &self.points, budget);
         let at = |points: Mat<f64>| -> Vec<f64> {

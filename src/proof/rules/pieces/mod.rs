@@ -45,6 +45,14 @@ pub struct Pieces {
     pub digits: u32,
 }
 
+/// Bounds ‖K_x − K_z‖ between a node and its sample point of so many digits.
+pub(super) fn displacement(kernel: &dyn UnitKernel, digits: u32) -> Ball {
+    let bits = kernel.amplitude().bits();
+    let slack = Ball::new(10, bits).powi(-i64::from(digits));
+    (0..kernel.dimension())
+        .fold(Ball::new(0, bits), |sum, axis| sum + kernel.increment(axis, &slack))
+}
+
 impl Pieces {
     fn check(&self, problem: &Problem) -> Result<(), Refusal> {
         let is_sound = |cut: &Cut| cut.cells > 0 && (1..=MOST_NODES).contains(&cut.nodes);
@@ -54,12 +62,9 @@ impl Pieces {
         require((1..=MOST_DIGITS).contains(&self.digits), "digits within the limit")
     }
 
-    /// Bounds ‖K_x − K_z‖ between a sample point and its node.
-    pub(super) fn displacement(&self, kernel: &dyn UnitKernel) -> Ball {
-        let bits = kernel.amplitude().bits();
-        let slack = Ball::new(10, bits).powi(-i64::from(self.digits));
-        (0..self.cuts.len())
-            .fold(Ball::new(0, bits), |sum, axis| sum + kernel.increment(axis, &slack))
+    /// See [`displacement`].
+    fn displacement(&self, kernel: &dyn UnitKernel) -> Ball {
+        displacement(kernel, self.digits)
     }
 
     /// The points, given each axis's number of coordinates and the nodes in [0, 1] that its cells repeat,
@@ -72,6 +77,44 @@ impl Pieces {
         nodes: impl Fn(&Cut, u32) -> Option<N>,
     ) -> Option<PointStream> {
         let total = self.cuts.iter().map(count).product::<Integer>().to_usize()?;
+        self.numbered(domain, count, nodes, (total, 0..total))
+    }
+
+    /// Of the nodes of all cells, those that are among the first or the last `depth` on some axis.
+    pub(super) fn points_near_boundary<N: Deref<Target = Vec<Ball>> + 'static>(
+        &self,
+        domain: &Domain,
+        depth: usize,
+        nodes: impl Fn(&Cut, u32) -> Option<N>,
+    ) -> Option<PointStream> {
+        let count = |cut: &Cut| cut.cells.clone() * cut.nodes;
+        let total = self.cuts.iter().map(count).product::<Integer>().to_usize()?;
+        let sizes: Vec<usize> = self.cuts.iter().filter_map(|cut| count(cut).to_usize()).collect();
+        let inner: usize = sizes.iter().map(|size| size.saturating_sub(2 * depth)).product();
+        // A line along the first axis lies wholly near the boundary, or has only its ends there.
+        let length = sizes[0];
+        let line = move |line: usize| {
+            let mut rest = line;
+            let is_near = sizes[1..].iter().any(|&size| {
+                let index = rest % size;
+                rest /= size;
+                index < depth || index + depth >= size
+            });
+            let skipped = if is_near { 0 } else { length.saturating_sub(2 * depth) };
+            (0..length - skipped)
+                .map(move |i| line * length + i + if i < depth { 0 } else { skipped })
+        };
+        self.numbered(domain, count, nodes, (total - inner, (0..total / length).flat_map(line)))
+    }
+
+    /// The `total` points with these numbers, in which the first axis varies fastest.
+    fn numbered<N: Deref<Target = Vec<Ball>> + 'static>(
+        &self,
+        domain: &Domain,
+        count: fn(&Cut) -> Integer,
+        nodes: impl Fn(&Cut, u32) -> Option<N>,
+        (total, numbers): (usize, impl Iterator<Item = usize> + 'static),
+    ) -> Option<PointStream> {
         let bits = 4 * self.digits + 64;
         let line = |(cut, axis): (&Cut, &Axis)| {
             Some((
@@ -85,7 +128,7 @@ impl Pieces {
         let lines: Vec<_> = self.cuts.iter().zip(domain.axes()).map(line).collect::<Option<_>>()?;
         Some(PointStream::new(
             total as u64,
-            (0..total).map(move |mut number| {
+            numbers.map(move |mut number| {
                 let coordinate = |(count, cells, nodes, ruler): &(usize, Integer, N, Ruler)| {
                     let index = number % count;
                     number /= count;

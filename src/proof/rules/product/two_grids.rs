@@ -30,6 +30,7 @@ use crate::problem::{Axis, PointStream, Problem, Quantity};
 use crate::rules::cover::{Cell, Windows};
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require};
 use crate::rules::orthonormal::Orthonormal;
+use crate::rules::room::require_room;
 use crate::rules::sup_norm::require_coverable;
 use crate::rules::{Fact, Refusal, Side};
 
@@ -292,6 +293,9 @@ impl Rule for TwoGrids {
             corners <= MOST_CORNERS && bottom.lower() > 0.0,
             "cells that are fine enough, within the limit",
         )?;
+        let values =
+            |(places, [a, b]): (&Vec<f64>, &[Vec<f64>; 2])| places.len() * (a.len() + b.len());
+        require_room(2 * places.iter().zip(&self.lines).map(values).sum::<usize>(), self.bits)?;
         let top = top.to_ball().times_power_of_two(self.unit)
             + self.on_places(problem, &places, budget)?;
         let error = top / bottom.to_ball() * scale;

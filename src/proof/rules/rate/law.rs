@@ -21,6 +21,8 @@ pub struct Setting {
     pub is_sup: bool,
     /// The factor from errors in the sup norm or in rms, for the plain kernel, to those asked for.
     pub factor: Ball,
+    /// The degree of the trend, if there is one.
+    pub free_degree: Option<u32>,
 }
 
 /// The formulas of one family, for radius 1.
@@ -33,6 +35,11 @@ pub trait Law {
 
     /// At most `count` points for which the upper bound on their error holds exactly as they are.
     fn grid(&self, problem: &Problem, count: u32) -> Option<PointStream>;
+}
+
+/// A number at that precision.
+pub fn ball(value: impl Into<f64>) -> Ball {
+    Ball::new(value.into(), BITS)
 }
 
 /// A short decimal on the stated side of a constant.

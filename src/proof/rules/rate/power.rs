@@ -1,4 +1,4 @@
-//! Kernels whose spectral density falls as a power: c′(κ² + |ω|²)^(−s) ≤ ρ(ω) ≤ c|ω|^(−2s).
+//! Kernels whose spectral density falls as a power: c′(κ² + |ω|²)^(−s) ≤ ρ(ω) ≤ c|ω|^(−2s). A spline has κ = 0.
 //!
 //! With ν = s − d/2, and α = ν in the sup norm and α = s in L2,
 //!
@@ -6,11 +6,12 @@
 //!
 //! From below, this is the spectral tail in the sup norm, and in L2 Jensen's inequality on the box's
 //! first sine functions. From above, it is piecewise polynomial interpolation, whose error on
-//! exp(iω·x) is at most min(M|ω|^p, B), integrated against c|ω|^(−2s).
+//! exp(iω·x) is at most min(M|ω|^p, B), integrated against c|ω|^(−2s). A trend only enlarges the ball, and the
+//! polynomials have at least its degree.
 
 use rug::Integer;
 
-use super::law::{BITS, GRID_DIGITS, Law, Setting, above, rounded};
+use super::law::{BITS, GRID_DIGITS, Law, Setting, above, ball, rounded};
 use crate::expr::{Expr, Real};
 use crate::kernel::{matern_density, squared_frequency};
 use crate::number::{BINARY64, Ball};
@@ -18,16 +19,18 @@ use crate::problem::{PointStream, Problem};
 use crate::rules::Side;
 use crate::rules::mean_square::sine_margin;
 use crate::rules::norm_factor;
-use crate::rules::pieces::{Cut, MOST_DIGITS, Pieces, gauss_nodes, mean_square_constant};
+use crate::rules::pieces::{
+    Cut, MOST_DIGITS, Pieces, displacement, gauss_nodes, mean_square_constant,
+};
 
 /// The bounds on a spectral density, for a box.
 pub(super) struct Power {
-    setting: Setting,
+    pub setting: Setting,
     /// α.
-    order: Real,
+    pub order: Real,
     /// p, the nodes of a cell on each axis.
-    nodes: u32,
-    nu: Ball,
+    pub nodes: u32,
+    pub nu: Ball,
     kappa: Ball,
     /// c′ and c.
     density: [Ball; 2],
@@ -36,14 +39,10 @@ pub(super) struct Power {
 }
 
 /// `constant`/(k^(1/d) + `shift`)^α, from `least` on.
-struct Bound {
-    constant: Expr,
-    shift: Expr,
-    least: Integer,
-}
-
-fn ball(value: impl Into<f64>) -> Ball {
-    Ball::new(value.into(), BITS)
+pub(super) struct Bound {
+    pub constant: Expr,
+    pub shift: Expr,
+    pub least: Integer,
 }
 
 impl Power {
@@ -62,6 +61,12 @@ impl Power {
         Power::new(setting, s - Real::from(dimension) / 2, ball(1), [least, density])
     }
 
+    /// The spline with this power of r.
+    pub fn spline(setting: Setting, power: u32) -> Option<Power> {
+        let density = (2.0 * Ball::pi(BITS)).powi(-(setting.sides.len() as i64));
+        Power::new(setting, Real::from(power) / 2, ball(0), [density.clone(), density])
+    }
+
     fn new(setting: Setting, nu: Real, kappa: Ball, density: [Ball; 2]) -> Option<Power> {
         let dimension = setting.sides.len();
         let (order, nodes) = match setting.is_sup {
@@ -73,7 +78,8 @@ impl Power {
         };
         let volume = Expr::product(setting.sides.iter().map(Expr::from));
         let mean_side = Real::new(volume.pow(Expr::ratio(1, dimension))).ok()?;
-        let (nodes, nu) = (nodes.to_u32()?, nu.enclose(BITS));
+        let nodes = nodes.to_u32()?.max(setting.free_degree.map_or(0, |degree| degree + 1));
+        let nu = nu.enclose(BITS);
         Some(Power { setting, order, nodes, nu, kappa, density, mean_side })
     }
 
@@ -87,7 +93,7 @@ impl Power {
     }
 
     /// The factor from a density ρ to the symbol of the integral operator, in rms.
-    fn symbol_factor(&self) -> Ball {
+    pub fn symbol_factor(&self) -> Ball {
         (2.0 * Ball::pi(BITS) / self.mean_side.enclose(BITS)).pow(&self.dimension())
     }
 
@@ -138,25 +144,57 @@ impl Power {
         in_cells * p.pow(&(2.0 * &self.nu + &d)) / (2.0 * Ball::pi(BITS)).pow(&d)
     }
 
-    /// b. With the spacing σ/(k^(1/d) − b), the grid has at most k points.
-    fn margin(&self) -> Option<Expr> {
+    /// The mean of σ over each side.
+    fn mean_ratio(&self) -> Expr {
         let sides = &self.setting.sides;
-        let ratios = Expr::sum(sides.iter().map(|side| self.mean_side.expr() / side));
-        rounded(&(ratios * self.nodes / sides.len()).evaluate(&[], BITS), Side::Upper)
+        Expr::sum(sides.iter().map(|side| self.mean_side.expr() / side)) / sides.len()
     }
 
-    /// U, before it is rounded.
-    fn upper_constant(&self) -> Ball {
-        let square = if self.setting.is_sup {
-            self.sup_square()
-        } else {
-            self.mean_square() * self.symbol_factor()
-        };
+    /// That mean, enclosed. So many times p is b, for a grid with p points to spare on each axis.
+    pub fn oblongness(&self) -> Ball {
+        self.mean_ratio().evaluate(&[], BITS)
+    }
+
+    /// b. With the spacing σ/(k^(1/d) − b), the grid has at most k points.
+    fn margin(&self) -> Option<Expr> {
+        rounded(&(self.mean_ratio() * self.nodes).evaluate(&[], BITS), Side::Upper)
+    }
+
+    /// U, for a method with this squared error over c at the spacing 1.
+    pub fn constant_of(&self, square: Ball) -> Ball {
         let scale = self.mean_side.enclose(BITS).pow(&self.order.enclose(BITS));
         (square * &self.density[1]).sqrt() * scale * &self.setting.factor
     }
 
-    fn upper(&self) -> Option<Bound> {
+    /// U, before it is rounded.
+    fn upper_constant(&self) -> Ball {
+        self.constant_of(match self.setting.is_sup {
+            true => self.sup_square(),
+            false => self.mean_square() * self.symbol_factor(),
+        })
+    }
+
+    /// The number of cells on each axis that are at most `gaps` times the spacing σ/`root` long.
+    pub fn cells(&self, root: &Ball, gaps: u32) -> Option<Vec<Integer>> {
+        let along = |side: &Real| {
+            let cells = side.enclose(BITS) * root / self.mean_side.enclose(BITS) / ball(gaps);
+            cells.ceil().upper().to_integer()
+        };
+        self.setting.sides.iter().map(along).collect()
+    }
+
+    /// So many digits that moving the nodes adds at most `room` to the error, if the weights sum to at most `lebesgue`.
+    pub fn digits(&self, problem: &Problem, lebesgue: &Ball, room: &Ball) -> Option<u32> {
+        // Moved nodes would need other weights to reproduce a trend.
+        let kernel = problem.unit_kernel(BINARY64).filter(|_| problem.trend().is_none())?;
+        let factor: Ball = norm_factor(problem).evaluate(&[], BITS);
+        let gain = lebesgue * kernel.amplitude().sqrt() * factor;
+        std::iter::successors(Some(GRID_DIGITS), |digits| Some(digits + digits / 4))
+            .take_while(|&digits| digits <= MOST_DIGITS)
+            .find(|&digits| (displacement(&*kernel, digits) * &gain).is_at_most(room))
+    }
+
+    pub fn upper(&self) -> Option<Bound> {
         let margin = self.margin()?;
         let least = above(&margin.evaluate::<Ball>(&[], BITS).pow(&self.dimension()))?;
         Some(Bound {
@@ -202,21 +240,12 @@ impl Law for Power {
         let is_sup = self.setting.is_sup;
         // In the sup norm, a cell's last node is the next one's first.
         let nodes = p - u32::from(is_sup);
-        let cut = |side: &Real| {
-            let cells = side.enclose(BITS) * &root / self.mean_side.enclose(BITS) / ball(nodes);
-            Some(Cut { cells: cells.ceil().upper().to_integer()?, nodes })
-        };
-        let cuts: Vec<Cut> = self.setting.sides.iter().map(cut).collect::<Option<_>>()?;
-
-        let kernel = problem.unit_kernel(BINARY64)?;
+        let cuts =
+            self.cells(&root, nodes)?.into_iter().map(|cells| Cut { cells, nodes }).collect();
         let lebesgue = if is_sup { ball(p).pow(&d) } else { ball(1) };
-        let gain = lebesgue * kernel.amplitude().sqrt() * enclosed(&norm_factor(problem));
         let room = (enclosed(&bound.constant) - self.upper_constant())
             / root.pow(&self.order.enclose(BITS));
-        let pieces = std::iter::successors(Some(GRID_DIGITS), |digits| Some(digits + digits / 4))
-            .take_while(|&digits| digits <= MOST_DIGITS)
-            .map(|digits| Pieces { cuts: cuts.clone(), digits })
-            .find(|pieces| (pieces.displacement(&*kernel) * &gain).is_at_most(&room))?;
+        let pieces = Pieces { cuts, digits: self.digits(problem, &lebesgue, &room)? };
 
         let extrema = |cut: &Cut, bits| {
             let angle = |j: u32| Ball::pi(bits) * f64::from(j) / f64::from(2 * cut.nodes);

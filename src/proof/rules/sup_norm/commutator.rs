@@ -30,6 +30,7 @@ use crate::number::{BINARY64, Ball, Ball64, BallMatrix, Enclosure};
 use crate::problem::{Problem, Quantity, as_written};
 use crate::rules::eigenvalues::deflated_tail;
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
+use crate::rules::room::require_room;
 use crate::rules::{Fact, Refusal, Side};
 
 /// The most axes, points, and α.
@@ -116,6 +117,8 @@ impl Taylor {
             lists[parity(&orders)].push(orders);
         }
         require(lists.iter().all(|list| !list.is_empty()), "a term of each parity")?;
+        // The series and the features are each a ball for every node and order.
+        require_room(4 * points.nrows() * lists.iter().map(Vec::len).sum::<usize>(), BINARY64)?;
         let scales = problem.scaled_sides(length, 64);
         let series = |i: usize, axis: usize| {
             let x = (Ball::new(points[(i, axis)], 64) - 0.5) * &scales[axis];

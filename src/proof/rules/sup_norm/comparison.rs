@@ -25,6 +25,7 @@ use crate::kernel::Kernel;
 use crate::number::{Ball, BallMatrix};
 use crate::problem::{Problem, Quantity};
 use crate::rules::fact::{Claim, Rule, numerical_kernel, require, require_sup_norm};
+use crate::rules::room::require_room;
 use crate::rules::{Fact, Refusal, Side};
 
 /// The most samples, and the most coefficients of an h.
@@ -176,6 +177,9 @@ impl Rule for Comparison {
         let (_, scale) = numerical_kernel(problem, self.bits)?;
         let are_few = self.samples <= MOST_DEGREE && (1..=MOST_DEGREE).contains(&self.terms);
         require(are_few && (1..=MOST_CELLS).contains(&self.cells), "sizes within the limit")?;
+        // Each entry of the Gram matrix of the powers, and each value at the end of a cell, is a ball of two numbers.
+        let entries = (self.samples + self.terms).pow(2) + (self.cells + 1) * self.terms;
+        require_room(2 * entries, self.bits.max(64))?;
         require(self.factors.len() <= self.samples / 4, "four samples for each factor")?;
         let is_inside = |q: &[f64; 2]| {
             (1.0 - Ball::new(q[0], 64).square() - Ball::new(q[1], 64).square()).is_positive()

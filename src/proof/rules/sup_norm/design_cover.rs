@@ -22,6 +22,7 @@ use crate::rules::cover::{
 use crate::rules::fact::{
     Claim, MOST_BITS, Rule, counted, numerical_kernel, require, require_sup_norm,
 };
+use crate::rules::room::require_room;
 use crate::rules::{Fact, PowerFunction, Refusal, Side, Smoothing, UnitNoise};
 
 /// A design, and cells on each of which its power function is bounded.
@@ -94,6 +95,7 @@ impl DesignCover {
         budget: &Budget,
     ) -> Result<Ball, Refusal> {
         let (kernel, points, scale) = on_unit_cube(problem, &self.design, self.bits, self.unit)?;
+        require_room(points.count().pow(2) / 2, self.bits)?;
         let noise = UnitNoise::new(problem, &*kernel, points.count())?.smoothed(self.smoothing)?;
         let power = match functionals {
             None => PowerFunction::noisy(&*kernel, &points, self.unit, noise, budget),

@@ -15,6 +15,7 @@ use crate::approx::Budget;
 use crate::number::Enclosure;
 use crate::problem::{Design, Problem, Quantity, Samples};
 use crate::rules::fact::{Claim, MOST_BITS, Rule, numerical_kernel, require, require_sup_norm};
+use crate::rules::room::require_room;
 use crate::rules::{Fact, PowerFunction, Refusal, Side, Smoothing, UnitNoise, informative_points};
 
 /// The most points of a design.
@@ -44,6 +45,7 @@ impl Rule for WorstPoint {
         let (kernel, scale) = numerical_kernel(problem, self.bits)?;
         let points = informative_points(problem, &self.design);
         require(points.len() <= MOST_POINTS, "a number of points within the limit")?;
+        require_room(2 * points.len().pow(2), self.bits)?;
         let noise = UnitNoise::new(problem, &*kernel, points.len())?.smoothed(self.smoothing)?;
         let points = points.in_unit_cube(problem.domain(), kernel.bits());
         let power = PowerFunction::noisy(&*kernel, &points, self.unit, noise.clone(), budget);
