@@ -1,6 +1,9 @@
 """Compares `bounds` on long tables with each peer that can be imported. It generates its own data.
 
-    many_rows.py BOUNDS [--parts exact,uneven,noisy,growth] [--rows N,...] [--no-peers]
+    many_rows.py BOUNDS [--parts exact,uneven,noisy,growth] [--rows N,...] [--no-peers] [--gpboost-rows N]
+    many_rows.py BOUNDS --tables NAME.csv... [--kernel KERNEL]
+
+A table of your own has its inputs on the unit cube and its target last, with true values in NAME.test.csv.
 
 It needs NumPy. The peers are SciPy, scikit-learn, ferreus_rbf and gpboost. Our times are those of whole
 commands, which read and write files. A peer's are those of its calls on arrays.
@@ -15,7 +18,7 @@ import resource
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -64,9 +67,29 @@ def kinks(x: Array) -> Array:
 class Case:
     name: str
     x: Array
-    field: Field
-    noise: float = 0.0
+    y: Array
+    new: Array
+    truth: Array
+    is_noisy: bool = False
     kernel: str | None = None
+
+
+def sampled(
+    name: str, x: Array, field: Field, noise: float = 0.0, kernel: str | None = None
+) -> Case:
+    random = np.random.default_rng(0)
+    y = field(x) + noise * random.normal(size=len(x))
+    new = random.uniform(0.03, 0.97, (TESTED, x.shape[1]))
+    return Case(name, x, y, new, field(new), noise > 0, kernel)
+
+
+def from_file(path: Path, kernel: str | None) -> Case:
+    rows, tested = (
+        np.loadtxt(name, delimiter=",", skiprows=1, ndmin=2)
+        for name in (path, path.with_suffix(".test.csv"))
+    )
+    x, y, new = rows[:, :-1].copy(), rows[:, -1].copy(), tested[:, :-1].copy()
+    return Case(path.stem, x, y, new, tested[:, -1], kernel=kernel)
 
 
 @dataclass
@@ -86,26 +109,26 @@ def module(name: str) -> ModuleType | None:
         return None
 
 
-def peers(case: Case) -> Iterator[tuple[str, Peer]]:
+def peers(case: Case, gpboost_rows: int) -> Iterator[tuple[str, Peer]]:
     rows, inputs = case.x.shape
-    if not case.noise and (scipy := module("scipy.interpolate")):
+    if not case.is_noisy and (scipy := module("scipy.interpolate")):
         yield (
             "SciPy, 30 neighbours",
             lambda x, y: scipy.RBFInterpolator(x, y, neighbors=30),
         )
-    if not case.noise and inputs <= 3 and (ferreus := module("ferreus_rbf")):
+    if not case.is_noisy and inputs <= 3 and (ferreus := module("ferreus_rbf")):
         config = importlib.import_module("ferreus_rbf.interpolant_config")
         settings = config.InterpolantSettings(config.RBFKernelType.ThinPlateSpline)
         yield (
             "ferreus_rbf",
             lambda x, y: ferreus.RBFInterpolator(x, y[:, None], settings).evaluate,
         )
-    if case.noise and (trees := module("sklearn.ensemble")):
+    if case.is_noisy and (trees := module("sklearn.ensemble")):
         boosted = trees.HistGradientBoostingRegressor(
             max_iter=1000, early_stopping=True
         )
         yield "boosted trees", lambda x, y: boosted.fit(x, y).predict
-    if rows <= 20_000 and (gpboost := module("gpboost")):
+    if rows <= gpboost_rows and (gpboost := module("gpboost")):
 
         def vecchia(x: Array, y: Array) -> Field:
             model = gpboost.GPModel(
@@ -153,12 +176,10 @@ def timed(work: Callable[..., object], *arguments: Array) -> tuple[Cost, object]
     return Cost(time.perf_counter() - start, time.process_time() - processor), result
 
 
-def compare(program: str, case: Case, with_peers: bool) -> None:
+def compare(program: str, case: Case, rivals: Iterable[tuple[str, Peer]]) -> None:
     rows, inputs = case.x.shape
-    random = np.random.default_rng(0)
-    y = case.field(case.x) + case.noise * random.normal(size=rows)
-    new = random.uniform(0.03, 0.97, (TESTED, inputs))
-    truth, names = case.field(new), [f"x{i + 1}" for i in range(inputs)]
+    y, new, truth = case.y, case.new, case.truth
+    names = [f"x{i + 1}" for i in range(inputs)]
 
     def line(
         who: str, values: object, fit: Cost, predict: Cost, note: str = ""
@@ -206,7 +227,7 @@ def compare(program: str, case: Case, with_peers: bool) -> None:
             values = [float(row["y"]) for row in csv.DictReader(table.splitlines())]
             neurons = json.loads(report)["targets"]["y"]["neurons"]
             line(who, values, fit, predict, f"{neurons:,} neurons")
-    for who, peer in peers(case) if with_peers else []:
+    for who, peer in rivals:
         fit, field = timed(peer, case.x, y)
         assert callable(field)
         predict, found = timed(field, new)
@@ -222,28 +243,38 @@ def cases(part: str, sizes: list[int]) -> Iterator[Case]:
     )
     if part == "exact":
         for rows in sizes or [4900, 5100, 20_000, 200_000]:
-            yield Case("landscape", random.random((rows, 2)), plane, kernel=kernel)
+            yield sampled("landscape", random.random((rows, 2)), plane, kernel=kernel)
     elif part == "growth":
         for rows in sizes or [100_000, 1_000_000]:
-            yield Case("landscape", random.random((rows, 2)), plane, kernel=kernel)
-            yield Case("solid", random.random((rows, 3)), solid)
+            yield sampled("landscape", random.random((rows, 2)), plane, kernel=kernel)
+            yield sampled("solid", random.random((rows, 3)), solid)
     elif part == "uneven":
-        for rows in sizes or [4900, 50_000]:
+        for rows in sizes or [4900, 10_000, 40_000, 160_000]:
             field, centres = waves(2, 5, 4), random.uniform(0.02, 0.98, (200, 2))
             lines = (random.integers(0, 25, rows) + 0.5) / 25
-            yield Case("tracks", np.column_stack([random.random(rows), lines]), field)
+            yield sampled(
+                "tracks", np.column_stack([random.random(rows), lines]), field
+            )
             spots = centres[random.integers(0, 200, rows)] + 0.005 * random.normal(
                 size=(rows, 2)
             )
-            yield Case("clusters", spots, field)
+            yield sampled("clusters", spots, field)
+            x, holes = random.random((2 * rows, 2)), centres[:8]
+            x = x[np.linalg.norm(x[:, None] - holes, axis=2).min(axis=1) > 0.06]
+            yield sampled("holes", x[:rows], waves(2, 15, 24))
     elif part == "noisy":
         for rows in sizes or [10_000, 100_000]:
-            yield Case("landscape, noise 0.02", random.random((rows, 2)), plane, 0.02)
-            yield Case(
+            yield sampled(
+                "landscape, noise 0.02", random.random((rows, 2)), plane, 0.02
+            )
+            yield sampled(
                 "waves in 4, noise 0.1", random.random((rows, 4)), waves(4, 4, 5), 0.1
             )
-            yield Case("kinks in 6, noise 0.1", random.random((rows, 6)), kinks, 0.1)
-            yield Case(
+            yield sampled(
+                "waves in 8, noise 0.1", random.random((rows, 8)), waves(8, 1.5, 6), 0.1
+            )
+            yield sampled("kinks in 6, noise 0.1", random.random((rows, 6)), kinks, 0.1)
+            yield sampled(
                 "Friedman in 10", random.random((rows, 10)), friedman, FRIEDMAN_NOISE
             )
     else:
@@ -256,18 +287,26 @@ def main() -> None:
     parser.add_argument("--parts", default="exact,uneven,noisy,growth")
     parser.add_argument("--rows", default="", help="sizes in place of each part's own")
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--gpboost-rows", type=int, default=20_000, help="the most")
+    parser.add_argument("--tables", type=Path, nargs="*", default=[])
+    parser.add_argument("--kernel", help="one to state for those tables")
     arguments = parser.parse_args()
     sizes = [int(size) for size in arguments.rows.split(",") if size]
     print(
-        f"Seconds are wall times, with the processor's in brackets. {TESTED:,} are predicted.\n"
+        f"Seconds are wall times, with the processor's in brackets. A generated table has {TESTED:,} rows to predict.\n"
     )
     print("| table | rows | program | error | fit, s | MB | predict, s | |")
     print("|---" * 8 + "|")
-    for part in arguments.parts.split(","):
+    most = arguments.gpboost_rows
+    for path in arguments.tables:
+        case = from_file(path, arguments.kernel)
+        compare(
+            arguments.program, case, [] if arguments.no_peers else peers(case, most)
+        )
+    for part in [] if arguments.tables else arguments.parts.split(","):
+        is_alone = arguments.no_peers or part == "growth"
         for case in cases(part, sizes):
-            compare(
-                arguments.program, case, not arguments.no_peers and part != "growth"
-            )
+            compare(arguments.program, case, [] if is_alone else peers(case, most))
 
 
 if __name__ == "__main__":

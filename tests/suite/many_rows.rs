@@ -115,7 +115,7 @@ fn the_error_falls_with_the_rows_and_does_not_jump_past_the_dense_solve() {
         error(&fit, hills)
     });
     assert!(
-        errors[1] < 1.15 * errors[0] && errors[2] < errors[1] / 1.5 && errors[3] < errors[2] / 2.0,
+        errors[1] < 1.05 * errors[0] && errors[2] < errors[1] / 2.5 && errors[3] < errors[2] / 2.5,
         "{errors:?}"
     );
 }
@@ -123,13 +123,13 @@ fn the_error_falls_with_the_rows_and_does_not_jump_past_the_dense_solve() {
 #[test]
 fn bands_the_error_and_the_least_radius_hold_and_are_tight() {
     for (statements, noise, slack) in [
-        ("domain [0, 1]; kernel exponential(length = 0.3)", 0.0, 1.6),
-        ("domain [0, 1]^2; kernel 4 * matern(nu = 3/2, length = [0.2, 0.4]); mean 3", 0.0, 2.5),
-        ("domain [0, 1]^2; kernel gaussian(length = 0.03)", 0.0, 3.0),
-        ("domain [0, 1]^2; kernel brownian", 0.0, 4.0),
-        ("domain [0, 1]^2; kernel matern(nu = 5/2, length = 0.2); noise 0.001", 0.001, 2.5),
-        ("domain [0, 1]^2; kernel matern(nu = 5/2, length = 0.3); noise 0.2 l2", 0.0018, 2.5),
-        ("domain [0, 1]^3; kernel matern(nu = 5/2, length = 0.3)", 0.0, 4.0),
+        ("domain [0, 1]; kernel exponential(length = 0.3)", 0.0, 1.25),
+        ("domain [0, 1]^2; kernel 4 * matern(nu = 3/2, length = [0.2, 0.4]); mean 3", 0.0, 1.25),
+        ("domain [0, 1]^2; kernel gaussian(length = 0.03)", 0.0, 1.8),
+        ("domain [0, 1]^2; kernel brownian", 0.0, 3.2),
+        ("domain [0, 1]^2; kernel matern(nu = 5/2, length = 0.2); noise 0.001", 0.001, 1.25),
+        ("domain [0, 1]^2; kernel matern(nu = 5/2, length = 0.3); noise 0.2 l2", 0.0018, 1.25),
+        ("domain [0, 1]^3; kernel matern(nu = 5/2, length = 0.3)", 0.0, 1.8),
     ] {
         let truth = member(statements);
         let x = uniform(ROWS, truth.problem().dimension(), 2);
@@ -146,7 +146,7 @@ fn bands_the_error_and_the_least_radius_hold_and_are_tight() {
             "{statements}: {} against {widest}",
             bound.value()
         );
-        assert!((0.6..=1.0).contains(&least), "{statements}: {least}");
+        assert!((0.85..=1.0).contains(&least), "{statements}: {least}");
         assert!(reopened(fit).check(&quick()).is_ok(), "{statements}");
     }
 }
@@ -201,7 +201,7 @@ fn the_blend_is_smooth_and_its_slopes_are_bounded() {
     assert!((band.upper() - band.lower()).max() < 3.0);
     let steepest = fit.model.network().gradient(&x).unwrap()[0].amax();
     let bound = fit.findings[0].gradient_bounds[0].value();
-    assert!((steepest..20.0 * steepest).contains(&bound), "{bound} against {steepest}");
+    assert!((steepest..16.0 * steepest).contains(&bound), "{bound} against {steepest}");
 }
 
 #[test]
@@ -281,7 +281,27 @@ fn tracks_clusters_and_gaps_are_bridged() {
             problem("domain [0, 1]^2; kernel matern(nu = 5/2)"),
         );
         let fit = Fit::new(&spec, &data, Size::Full, &Budget::default()).unwrap();
-        assert!(error(&fit, smooth) < 2e-3, "{}", error(&fit, smooth));
+        assert!(error(&fit, smooth) < 5e-4, "{}", error(&fit, smooth));
+    }
+}
+
+/// So smooth a function is known across a gap from rows that lie several lengths away.
+#[test]
+fn more_rows_on_tracks_or_around_a_hole_keep_the_error_small() {
+    let smooth = |x: &Points| hills(&(x * 1.3)) + hills(&x.map(|x| 1.0 - 0.9 * x));
+    let random = uniform(32_000, 2, 23);
+    let tracks = random
+        .map_with_location(|i, axis, x| if axis == 0 { x } else { ((i % 25) as f64 + 0.5) / 25.0 });
+    let is_kept = |&i: &usize| (random[(i, 0)] - 0.4).hypot(random[(i, 1)] - 0.55) > 0.09;
+    let holed = random.select_rows(&(0..32_000).filter(is_kept).collect::<Vec<_>>());
+    for all in [tracks, holed] {
+        let [few, many] = [5100, all.nrows()].map(|rows| {
+            let x = all.rows(0, rows).into_owned();
+            let data = Data::new(&x, smooth(&x)).unwrap();
+            let fits = Recipe::default().fit(&data, &["y"], &Budget::default()).unwrap();
+            error(&fits[0].fit, smooth)
+        });
+        assert!(many < 2.0 * few && many < 1e-4, "{few} and then {many}");
     }
 }
 
@@ -302,7 +322,7 @@ fn trends_and_splines_are_free_on_every_patch() {
         assert!(error(&fit, truth) < 1e-3 + noise / 2.0, "{statements}: {}", error(&fit, truth));
         let bound = fit.findings[0].error_bound.as_ref().unwrap().value();
         assert!(
-            bound < 5.0 * widths.max() && bound < 3.0,
+            bound < 2.0 * widths.max() && bound < 1.0,
             "{statements}: {bound} against {}",
             widths.max()
         );
@@ -329,7 +349,7 @@ fn categories_and_logarithms_are_blended_too() {
             .all(|i| lower[i] <= exact[i] && exact[i] <= upper[i] && upper[i] < 1.05 * lower[i])
     );
     let (miss, bound) = ((found.values - exact).amax(), fit.findings[0].error_in_units.unwrap());
-    assert!(miss < 1e-3 && (miss..2.0).contains(&bound), "{miss} and {bound}");
+    assert!(miss < 1e-4 && (miss..0.2).contains(&bound), "{miss} and {bound}");
 
     // The file's values are logarithms, so its spec cannot be edited to say that they are not.
     let mut bytes = Vec::new();

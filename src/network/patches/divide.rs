@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use faer::Mat;
 
+use super::anchors::{anchors, is_worthwhile};
 use super::picks::{farthest, shares, stratified};
 use super::sizes::{Metric, Sizes};
 use super::solve::{Leverage, Solved, Task};
@@ -28,6 +29,9 @@ const HURRIED: usize = 60;
 
 /// Below this variance, binary64 cannot tell a neuron from the span of the others well enough.
 const FLOOR: f64 = 1e-11;
+
+/// Anchors are chosen for the first box with gaps that is at most so many of the kernel's lengths wide.
+const BRIDGED: f64 = 4.0;
 
 /// A row, after its squared distance from a box in widths of that box.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +52,16 @@ struct Region {
     sides: Vec<Ends>,
     near: Vec<Near>,
     rings: Vec<u32>,
+    bridge: Bridge,
     depth: usize,
+}
+
+/// What carries a very smooth function across the gaps of a box and of its parts.
+#[derive(Clone)]
+enum Bridge {
+    /// No gap has been met at the kernel's scale. These are thicker rings, from which anchors may be chosen.
+    Open(Vec<u32>),
+    Anchors(Vec<u32>),
 }
 
 /// A patch with its network.
@@ -106,6 +119,11 @@ impl Divider<'_> {
             sides: vec![[0.0, 1.0]; dimension],
             near,
             rings: Vec::new(),
+            bridge: if is_worthwhile(self.kernel, self.task.ridge) {
+                Bridge::Open(Vec::new())
+            } else {
+                Bridge::Anchors(Vec::new())
+            },
             depth: 0,
         })
     }
@@ -118,10 +136,17 @@ impl Divider<'_> {
         Space { kernel: self.kernel, polynomials: self.polynomials, sides }
     }
 
-    fn divide(&self, region: Region) -> Option<Tree> {
+    fn divide(&self, mut region: Region) -> Option<Tree> {
         let core: Vec<u32> =
             region.near.iter().filter(|row| row.is_inside()).map(|row| row.row()).collect();
         let (axis, width) = self.metric.widest(&region.sides);
+        if let Bridge::Open(rings) = &region.bridge
+            && width * self.metric.unit <= BRIDGED
+            && self.gaps(&region.sides, &core, core.len().clamp(16, 1024).ilog2()) > 0.0
+            && !self.budget.is_over()
+        {
+            region.bridge = Bridge::Anchors(self.anchors(&region, rings));
+        }
         if let Some(leaf) =
             self.whole(&region, &core, width == 0.0 || region.depth + 1 >= MOST_DEPTH)
         {
@@ -184,12 +209,46 @@ impl Divider<'_> {
         let ring = self.sizes.centres / 4;
         let older = region.rings.len().saturating_sub(ring * (5 * self.sizes.inputs).min(10));
         let newest = self.around(&sides, some(&dropped, 2 * ring).collect(), ring);
+        let bridge = match &region.bridge {
+            Bridge::Open(rings) => {
+                let older = &rings[rings.len().saturating_sub(8 * self.sizes.usual)..];
+                Bridge::Open(
+                    older.iter().copied().chain(some(&dropped, self.sizes.usual)).collect(),
+                )
+            }
+            anchors => anchors.clone(),
+        };
         Region {
             near,
+            bridge,
             rings: [&region.rings[older..], &newest].concat(),
             sides,
             depth: region.depth + 1,
         }
+    }
+
+    /// The rows in and around a region that tell most of its box.
+    fn anchors(&self, region: &Region, rings: &[u32]) -> Vec<u32> {
+        let usual = self.sizes.usual;
+        let near = some(&region.near, 4 * usual).map(Near::row).collect();
+        let rows =
+            [self.around(&region.sides, rings.to_vec(), 3 * usual), self.spread(near, usual)]
+                .concat();
+        let candidates = (&self.task.points(&rows), self.task.ridge);
+        let chosen = anchors(self.kernel, candidates, &region.sides, usual);
+        chosen.into_iter().map(|i| rows[i]).collect()
+    }
+
+    /// The points of some rows, in the kernel's lengths up to a factor.
+    fn scaled(&self, rows: &[u32]) -> Mat<f64> {
+        Mat::from_fn(rows.len(), self.metric.scales.len(), |i, axis| {
+            self.axis(axis)[rows[i] as usize] * self.metric.scales[axis]
+        })
+    }
+
+    /// Of some rows, `count` that lie far apart.
+    fn spread(&self, rows: Vec<u32>, count: usize) -> Vec<u32> {
+        farthest(&self.scaled(&rows), count).into_iter().map(|i| rows[i]).collect()
     }
 
     /// Of some rows outside a box, `count` that surround it: densely nearby, and ever more thinly further off.
@@ -234,13 +293,18 @@ impl Divider<'_> {
         let shared = is_small.then(|| region.near.iter().filter(is_shared).count());
         if let Some(shared) = shared.filter(|shared| *shared <= most) {
             // Where rows are uneven, the nearest tell less, and further ones more.
-            let gaps = if region.depth == 0 { 0.0 } else { self.gaps(&region.sides, core) };
+            let gaps = if region.depth == 0 { 0.0 } else { self.gaps(&region.sides, core, 4) };
             let count = ((most as f64 * (1.0 - 0.7 * gaps)) as usize).max(shared);
             let (mut rows, others) = nearest(&region.near, count);
-            let further = (centres as f64 * (1.0 + gaps / 2.0)) as usize - rows.len();
+            let anchors = if let Bridge::Anchors(all) = &region.bridge { &all[..] } else { &[] };
+            let room = if anchors.is_empty() { 1.0 + gaps / 2.0 } else { 1.0 - gaps / 2.0 };
+            let further = ((centres as f64 * room) as usize).saturating_sub(rows.len());
             let rings = &region.rings[region.rings.len().saturating_sub(4 * further)..];
             let candidates = rings.iter().copied().chain(some(&others, 3 * further));
             rows.extend(self.around(&region.sides, candidates.collect(), further));
+            let mut taken = rows.clone();
+            taken.sort_unstable();
+            rows.extend(anchors.iter().filter(|row| taken.binary_search(row).is_err()));
             return Some(self.interpolate(region, core, rows));
         }
         let ratio =
@@ -257,12 +321,12 @@ impl Divider<'_> {
             .then(|| self.pool(region, core, rows, readings))
     }
 
-    /// The share of a box that has no rows, beyond what chance leaves empty.
-    fn gaps(&self, sides: &[Ends], core: &[u32]) -> f64 {
+    /// The share of a box that has no rows, beyond what chance leaves empty, once it is halved this often.
+    fn gaps(&self, sides: &[Ends], core: &[u32], times: u32) -> f64 {
         if self.sizes.inputs > 3 || core.is_empty() {
             return f64::from(self.sizes.inputs <= 3);
         }
-        let halvings = self.metric.halvings(sides, 4);
+        let halvings = self.metric.halvings(sides, times);
         let cell = |&row: &u32| {
             halvings.iter().fold(0, |cell, &(axis, parts)| {
                 let (x, [start, end]) = (self.axis(axis)[row as usize], sides[axis]);
@@ -271,9 +335,12 @@ impl Divider<'_> {
             })
         };
         let cells = halvings.iter().map(|(_, parts)| *parts as f64).product::<f64>();
-        let filled = core.iter().fold(0u32, |filled, row| filled | 1 << cell(row)).count_ones();
+        let mut is_filled = vec![false; cells as usize];
+        core.iter().for_each(|row| is_filled[cell(row)] = true);
+        let filled = is_filled.into_iter().filter(|is_filled| *is_filled).count();
         let expected = cells * (1.0 - (1.0 - 1.0 / cells).powi(core.len() as i32));
-        Some(1.0 - f64::from(filled) / expected).filter(|gaps| *gaps > 0.2).unwrap_or(0.0)
+        let by_chance = (1.5 / cells.sqrt()).clamp(0.08, 0.2);
+        Some(1.0 - filled as f64 / expected).filter(|gaps| *gaps > by_chance).unwrap_or(0.0)
     }
 
     /// Whether the centres of one patch resolve all that these rows can tell through their noise.
@@ -319,10 +386,7 @@ impl Divider<'_> {
         let ring = &region.rings[region.rings.len().saturating_sub(most / 2)..];
         let ring = self.around(&region.sides, ring.to_vec(), most / 8);
         let sample: Vec<u32> = ring.iter().copied().chain(some(&rows, 3 * most)).collect();
-        let points = self.task.points(&sample);
-        let scaled = Mat::from_fn(sample.len(), points.ncols(), |i, axis| {
-            points[(i, axis)] * self.metric.scales[axis]
-        });
+        let (points, scaled) = (self.task.points(&sample), self.scaled(&sample));
         let floor = (self.task.ridge / readings).clamp(FLOOR / 10.0, 1e-3);
         let mut chosen = match self.polynomials {
             // The centres must determine the trend, and a spline has no power function without it.

@@ -1,5 +1,6 @@
 //! Fits to more rows than a dense solve takes: small networks on boxes that fill the domain.
 
+mod anchors;
 mod divide;
 mod least;
 mod picks;

@@ -25,6 +25,8 @@ const NARROWEST: f64 = 1e-11;
 pub(super) struct Metric {
     /// The factor of each axis.
     pub scales: Vec<f64>,
+    /// The kernel's lengths in a distance of 1.
+    pub unit: f64,
     /// For an axis of categories, the steps that it has room for, and the number of its categories.
     categories: Vec<Option<(f64, f64)>>,
 }
@@ -40,6 +42,7 @@ impl Metric {
         let largest = (0..categories.len()).map(scale).fold(f64::MIN_POSITIVE, f64::max);
         Metric {
             scales: (0..categories.len()).map(|axis| (scale(axis) / largest).max(1e-12)).collect(),
+            unit: largest,
             categories,
         }
     }
@@ -94,6 +97,8 @@ pub(super) struct Sizes {
     pub inputs: usize,
     /// The centres of a patch whose surroundings are evenly filled.
     pub centres: usize,
+    /// The same far past the dense solve.
+    pub usual: usize,
     /// The rows in its box.
     pub core: f64,
     /// In sides of that box.
@@ -115,8 +120,16 @@ impl Sizes {
             3 => 2000.0 * share * share,
             _ => 3000.0 * share,
         };
-        let centres =
-            (centres.max(first) * effort.cbrt().max(0.5)).min(MOST_CENTRES).max(4.0 * terms as f64);
-        Sizes { inputs, centres: centres as usize, core: centres / ratio, margin, tolerance }
+        let [usual, centres] = [centres, centres.max(first)].map(|centres| {
+            (centres * effort.cbrt().max(0.5)).min(MOST_CENTRES).max(4.0 * terms as f64)
+        });
+        Sizes {
+            inputs,
+            usual: usual as usize,
+            centres: centres as usize,
+            core: centres / ratio,
+            margin,
+            tolerance,
+        }
     }
 }

@@ -411,6 +411,16 @@ pub(super) fn likeliest(sample: &Sample, limits: &Limits, budget: &Budget) -> Ch
             close.variance = Some(variance);
             winner = close.polish(close.score(guess), 2 * steps);
         }
+    } else if !sample.neighbourhoods.is_empty()
+        && winner.guess.families == [Family::GAUSSIAN]
+        && winner.guess.logs[0] < close.least_log_ridge() + 1.0
+    {
+        // Close rows fit better than the least ridge says, which rewards a small amplitude and so short lengths,
+        // the more so the longer the table. With the noise held fixed, the amplitude is free to rise eightfold.
+        let mut guess = winner.guess.clone();
+        guess.logs[0] += 3.0 * LN_2;
+        close.variance = Some(amplitude(&close, &winner.guess) * guess.ridge());
+        winner.guess = close.polish(close.score(guess), evaluations).guess;
     }
     let (amplitude, rows) = (
         amplitude(&close, &winner.guess),

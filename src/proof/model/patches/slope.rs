@@ -17,6 +17,11 @@ use crate::rules::data::{Grids, Piece, Prior};
 /// A difference of this share of the norms adds little to a slope.
 const SMALL: f64 = 1e-4;
 
+/// Where blending adds more than the first multiple of the patches' own slope, grids take the second multiple of
+/// their nodes. In more axes that gains little.
+const FINER: [(f64, usize); 2] = [(2.0, 5), (10.0, 25)];
+const MOST_FINER_AXES: usize = 3;
+
 fn common(a: &[Ends], b: &[Ends]) -> Vec<Ends> {
     a.iter().zip(b).map(|(a, b)| [a[0].max(b[0]), a[1].min(b[1])]).collect()
 }
@@ -31,7 +36,8 @@ impl Blend<'_> {
         }
         let pieces: Vec<Piece> =
             (0..tiling.count()).into_par_iter().map(|patch| pieces.of(patch)).collect();
-        let in_box = |home: usize| {
+        // For each axis, the steepest of the patches, and what blending adds.
+        let parts = |home: usize, multiple: usize| {
             let (sides, mut others) = (tiling.sides(home), Vec::new());
             tiling.for_each_meeting(&|axis| sides[axis], &mut |patch| others.push(patch));
             let nodes = self.patches.range(home).len() / others.len();
@@ -40,7 +46,11 @@ impl Blend<'_> {
                 let norm = own.norm + other.norm;
                 let plain = if prior.polynomials.is_some() { f64::INFINITY } else { norm.upper() };
                 let grid = (patch != home && !budget.is_over()).then(|| {
-                    grids.over(&common(sides, tiling.support(patch)), nodes.max(16), SMALL)
+                    grids.over(
+                        &common(sides, tiling.support(patch)),
+                        multiple * nodes.max(16),
+                        SMALL,
+                    )
                 });
                 let Some(grid) = grid.filter(|grid| (grid.loss * norm).upper() < plain) else {
                     return if patch == home { 0.0 } else { plain };
@@ -66,9 +76,21 @@ impl Blend<'_> {
                     tiling.steepness(patch, axis) * (Ball64::from(gap) + widest)
                 };
                 let blending: Ball64 = others.iter().zip(&gaps).filter(falls).map(term).sum();
-                (blending + others.iter().map(slope).fold(0.0, f64::max)).upper()
+                (others.iter().map(slope).fold(0.0, f64::max), blending)
             };
-            axes().map(along).collect::<Vec<f64>>()
+            axes().map(along).collect::<Vec<_>>()
+        };
+        let in_box = |home: usize| {
+            let mut best = parts(home, 1);
+            for (excess, multiple) in FINER.into_iter().filter(|_| axes().len() <= MOST_FINER_AXES)
+            {
+                if best.iter().any(|(own, blending)| blending.upper() > excess * own) {
+                    for (best, (_, blending)) in best.iter_mut().zip(parts(home, multiple)) {
+                        best.1 = if blending.upper() < best.1.upper() { blending } else { best.1 };
+                    }
+                }
+            }
+            best.into_iter().map(|(own, blending)| (blending + own).upper()).collect::<Vec<f64>>()
         };
         let larger =
             |a: Vec<f64>, b: Vec<f64>| a.into_iter().zip(b).map(|(a, b)| a.max(b)).collect();
