@@ -1,7 +1,8 @@
-"""Count the runs that find a minimum, beside egobox's expected improvement: `optimisation.py BOUNDS [SEEDS]`.
+"""Count the runs that find a minimum, beside egobox's expected improvement: `optimisation.py BOUNDS [SEEDS [FIRST]]`.
 
 Both start from the same Latin hypercube, and then choose one run at a time. A search is done once a run is within 1%
 of the least value. Both know that runs have no noise. Ours chooses its kernel, and has `--radius suggested`.
+The seeds start at 100, since the command's weights were tuned on the first few.
 """
 
 import subprocess
@@ -116,16 +117,16 @@ def egobox(case: Case, x: Array, seed: int) -> int | None:
     return case.runs_needed(case.function(x))
 
 
-def main(bounds: str, seeds: int) -> None:
+def main(bounds: str, seeds: range) -> None:
     print("| function | first runs | `design --minimise` | egobox |\n|---|---|---|---|")
     for case in CASES:
         starts = [
             LatinHypercube(case.inputs, seed=seed).random(2 * case.inputs + 2)
-            for seed in range(seeds)
+            for seed in seeds
         ]
         both = (
             [ours(bounds, case, x) for x in starts],
-            [egobox(case, x, seed) for seed, x in enumerate(starts)],
+            [egobox(case, x, seed) for seed, x in zip(seeds, starts)],
         )
         cells = (
             ", ".join(str(count or f"over {case.most_runs}") for count in counts)
@@ -135,4 +136,6 @@ def main(bounds: str, seeds: int) -> None:
 
 
 if __name__ == "__main__":
-    main(str(Path(sys.argv[1]).resolve()), int(sys.argv[2]) if len(sys.argv) > 2 else 5)
+    count = int(sys.argv[2]) if len(sys.argv) > 2 else 5
+    first = int(sys.argv[3]) if len(sys.argv) > 3 else 100
+    main(str(Path(sys.argv[1]).resolve()), range(first, first + count))

@@ -192,9 +192,8 @@ fn extremes_carry_over_to_categories_and_through_a_logarithm() {
         })
     };
     let points = at(7);
-    let values = DVector::from_fn(21, |i, _| {
-        (2.0 * (4.0 * points[(i, 0)]).sin() - (points[(i, 1)] - 1.0).abs()).exp()
-    });
+    let value = |x: f64, kind: f64| (2.0 * (4.0 * x).sin() - (kind - 1.0).abs()).exp();
+    let values = DVector::from_fn(21, |i, _| value(points[(i, 0)], points[(i, 1)]));
     let model = fitted(&format!("{prior}\ntransform log"), &points, &values).0;
     let [lowest, highest] = model.models[0].1.predict_band(at(2001)).unwrap().unwrap().ends();
     let [Answer::Bracket(maximum), Answer::Bracket(minimum)] =
@@ -213,9 +212,154 @@ fn extremes_carry_over_to_categories_and_through_a_logarithm() {
         "{low} {most}"
     );
     assert_eq!(maximum.at().unwrap().to_matrix()[1], 1.0);
-    assert!(Spec::about(&model, "average(y)").unwrap_err().message().contains("a logarithm"));
+
+    // Every function's average lies between those of the bands' ends.
+    let [below, above] = ends(&figures(&model)[2]);
+    let (least, most) = (lowest.mean(), highest.mean());
+    assert!((0.95 * least..1.2 * least).contains(&below), "{below} against {least}");
+    assert!((0.999 * most..1.05 * most).contains(&above), "{above} against {most}");
+    let truth = at(2001).row_iter().map(|x| value(x[0], x[1])).sum::<f64>() / 6003.0;
+    assert!(below <= truth && truth <= above, "{below} {truth} {above}");
+
     let model = fitted(&format!("{prior}\ntrend constant"), &points, &values.map(f64::ln)).0;
-    assert!(Spec::about(&model, "maximum(y)").unwrap_err().message().contains("a trend"));
+    let ([below, above], truth) = (ends(&figures(&model)[2]), (1.0 - 4f64.cos()) / 2.0 - 2.0 / 3.0);
+    assert!(below <= truth && truth <= above && above - below < 0.1, "{below} {truth} {above}");
+}
+
+/// The middles of the cells of a grid on the square, and the grid's own nodes.
+fn lattices() -> [DMatrix<f64>; 2] {
+    [(100, 0.5), (101, 0.0)].map(|(count, shift): (usize, f64)| {
+        DMatrix::from_fn(count * count, 2, |i, axis| {
+            ([i / count, i % count][axis] as f64 + shift) / 1e2
+        })
+    })
+}
+
+/// The polynomials are far larger than the radius, and the parabola has its peak inside.
+#[test]
+fn a_trend_is_free_in_every_figure() {
+    let bell = |x: f64, y: f64| (-((x - 0.3).powi(2) + (y - 0.8).powi(2)) / 0.32).exp();
+    let cases = [
+        ("gaussian(0.4)\ntrend constant\nradius 1.01", [900.0, 0.0, 0.0], 0.02),
+        ("gaussian(0.4)\ntrend linear\nradius 1.01\nnoise 0.001 sd", [-7.0, 300.0, 0.0], 0.2),
+        ("gaussian(0.4)\ntrend quadratic\nradius 1.01", [0.0, 500.0, -450.0], 0.02),
+        ("matern(3/2, 0.8)\ntrend quadratic\nradius 6\nnoise 0.001", [0.0, 500.0, -450.0], 0.3),
+        ("thinplate\nradius 12", [5.0, 80.0, 0.0], 1.0),
+    ];
+    for (prior, [constant, slope, bend], widest) in cases {
+        let value = |x: &DMatrix<f64>| {
+            DVector::from_fn(x.nrows(), |i, _| {
+                let (x, y) = (x[(i, 0)], x[(i, 1)]);
+                bell(x, y) + constant + slope * (x + y / 2.0) + bend * (x * x + y * y)
+            })
+        };
+        let (points, [middles, nodes]) = (scattered(60, 2, 6), lattices());
+        let (model, error) =
+            fitted(&format!("domain [0, 1]^2\nkernel {prior}"), &points, &value(&points));
+        let [[low, high], [least, most], [below, above]] = figures(&model).each_ref().map(ends);
+        let case = format!(
+            "{prior}: {low} {high}, {least} {most}, {below} {above}, with the error {error}"
+        );
+        let (top, bottom) = (value(&nodes).max(), value(&nodes).min());
+        assert!(low <= top + 0.03 && top <= high && least <= bottom && bottom <= most, "{case}");
+        let mean = value(&middles).mean() + bend * 2e-4 / 12.0;
+        assert!(below - 1e-4 <= mean && mean <= above + 1e-4 && above - below < widest, "{case}");
+        let allowed = if prior.ends_with("sd") { 6.0 } else { 2.1 } * error;
+        assert!((high - low).max(most - least) <= allowed, "{case}");
+        if !prior.contains("noise") {
+            let [lowest, highest] = model.models[0].1.predict_band(nodes).unwrap().unwrap().ends();
+            assert!(high >= highest.max() - 1e-6 && least <= lowest.min() + 1e-6, "{case}");
+        }
+        let figure = Spec::about(&model, "").unwrap().figure(FigureKind::Maximum, "y").unwrap();
+        let runs = Engine::new(figure.problem()).runs_toward(&figure, 1, None).unwrap().to_matrix();
+        assert!(runs.nrows() == 1 && value(&runs)[0] > low - 2.0 * allowed, "{case}: {runs}");
+    }
+}
+
+/// The function is a bell with nearly the whole radius, whose peak lies between the rows.
+#[test]
+fn many_rows_give_figures_that_hold_and_are_tight() {
+    let bell = |x: f64| (-((x - 0.62) / 0.3).powi(2) / 2.0).exp();
+    let cases = [
+        (2, "", 0.0, [1e-4, 1e-5]),
+        (2, "trend quadratic\nnoise 0.001", 0.000_99, [0.03, 0.02]),
+        (2, "noise 0.02 sd", 0.02, [0.25, 0.04]),
+        (1, "transform log", 0.0, [1e-3, 1e-3]),
+        (6, "", 0.0, [0.02, 1e-4]),
+    ];
+    for (dimension, prior, noise, widest) in cases {
+        let (points, mut random) = (scattered(9000, dimension, 7), ChaCha8Rng::seed_from_u64(8));
+        let is_logarithm = prior.contains("log");
+        let scale = |f: f64| if is_logarithm { f.exp() } else { f };
+        let values = DVector::from_fn(9000, |i, _| {
+            let f: f64 = points.row(i).iter().take(2).map(|&x| bell(x)).product();
+            scale(3.0 * f) + if random.random() { noise } else { -noise }
+        });
+        let lengths: Vec<f64> =
+            (0..dimension).map(|axis| if axis < 2 { 0.3 } else { 1e4 }).collect();
+        let spec =
+            format!("domain [0, 1]^{dimension}\nkernel gaussian({lengths:?})\nradius 3.1\n{prior}");
+        let (model, axes) = (fitted(&spec, &points, &values).0, dimension.min(2) as i32);
+        let mean = match is_logarithm {
+            true => {
+                (0..9999).map(|i| scale(3.0 * bell((f64::from(i) + 0.5) / 9999.0)) / 9999.0).sum()
+            }
+            false => 3.0 * bell_average(0.62, 0.3).powi(axes),
+        };
+        let truths = [scale(3.0), scale(3.0 * bell(0.0).powi(axes)), mean];
+        for (i, (bracket, truth)) in figures(&model).iter().zip(truths).enumerate() {
+            let [lower, upper] = ends(bracket);
+            assert!(
+                lower <= truth && truth <= upper && upper - lower < widest[i / 2],
+                "{spec}: {lower} {truth} {upper}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_case_on_many_rows_has_a_certificate_and_runs_toward_its_maximum() {
+    let (points, folder) = (scattered(9000, 1, 9), Folder::new());
+    let row = |(i, x): (usize, &f64)| {
+        let (kind, height) = [("a", 1.0), ("b", 2.0), ("c", 1.5)][i % 3];
+        format!("{x},{kind},{},{}\n", x.cos(), height * (3.0 * x).sin() + 9.0 * x)
+    };
+    let rows: String = points.iter().enumerate().map(row).collect();
+    let prior = "domain x in [0, 1], kind in {\"a\", \"b\", \"c\"}\nkernel matern(3/2, [0.5, 1])\n\
+                 trend linear\nradius 12";
+    folder.write("rows.csv", format!("x,kind,other,y\n{rows}")).write("prior.rbf", prior);
+    let run =
+        folder.run_line("fit rows.csv --target other,y --spec prior.rbf --effort 0.125 -o m.json");
+    assert_eq!(run.code, 0, "{run:?}");
+    folder.write("case.rbf", "model \"m.json\"\nmaximum(y)\naverage(y)\nassert maximum(y) <= 9.29");
+    let run = folder.run_line("case.rbf --json --effort 0.25 --certificate proof.json");
+    let results = &run.json()["results"];
+    assert_eq!((run.code, &results[2]["verdict"]), (0, &"proved".into()), "{run:?}");
+    for (i, truth) in
+        [9.0 + 2.0 * 3f64.sin(), 4.5 + (1.0 - 3f64.cos()) / 2.0].into_iter().enumerate()
+    {
+        let [lower, upper] = ["lower", "upper"].map(|side| end(&results[i], side));
+        assert!(lower <= truth && truth <= upper && upper - lower < 0.01, "{run:?}");
+    }
+    let run = folder.run_line("design --model m.json --maximise y");
+    assert!(run.stdout.starts_with("x,kind\n1,b\n"), "{run:?}");
+    folder.write("less.rbf", "model \"m.json\"\nradius 0.1\nmaximum(y)");
+    assert!(folder.run_line("less.rbf").stderr.contains("refute the radius"));
+
+    std::fs::remove_file(folder.path().join("m.json")).unwrap();
+    let checked = folder.run_line("check proof.json --json");
+    assert_eq!((checked.code, &checked.json()["results"]), (0, results), "{checked:?}");
+    let proof = folder.read("proof.json");
+    let (before, after) = proof.split_once("\"boxes\":[\"").unwrap();
+    for forged in [
+        proof.replacen("\"target\":1", "\"target\":0", 1),
+        proof.replace("\"target\":1", "\"target\":2"),
+        proof.replace("\"count\":9000", "\"count\":90000"),
+        format!("{before}\"boxes\":[\"{}", after.split_once("\",\"").unwrap().1),
+    ] {
+        assert!(forged != proof);
+        assert_ne!(folder.write("forged.json", forged).run_line("check forged.json").code, 0);
+    }
 }
 
 #[test]
@@ -277,6 +421,8 @@ fn no_other_rule_takes_or_gives_a_figure_and_no_method_serves_the_wrong_end() {
             &maximum,
             vec![Side::Upper],
         ),
+        (FigureMethod::Boxes(vec![Default::default()]), &maximum, vec![]),
+        (FigureMethod::Lattice(vec![8]), &average, vec![Side::Lower, Side::Upper]),
         (FigureMethod::Quadrature(vec![9]), &average, vec![Side::Lower, Side::Upper]),
         (FigureMethod::Products { negligible: 1e-9 }, &average, vec![Side::Lower, Side::Upper]),
     ];

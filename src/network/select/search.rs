@@ -420,7 +420,7 @@ pub(super) fn likeliest(sample: &Sample, limits: &Limits, budget: &Budget) -> Ch
         let mut guess = winner.guess.clone();
         guess.logs[0] += 3.0 * LN_2;
         close.variance = Some(amplitude(&close, &winner.guess) * guess.ridge());
-        winner.guess = close.polish(close.score(guess), evaluations).guess;
+        winner.guess = close.polish(close.score(guess), steps).guess;
     }
     let (amplitude, rows) = (
         amplitude(&close, &winner.guess),

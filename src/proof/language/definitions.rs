@@ -9,7 +9,7 @@ use super::scope::Scope;
 use super::syntax::{Pair, Parts, Rule};
 use super::value::Value;
 use crate::expr::{Function, Real};
-use crate::problem::{Design, Figure, Noise, Problem, Query};
+use crate::problem::{Design, Figure, Noise, Patched, Problem, Query};
 
 /// The most numbers of a table that are written out.
 const MOST_LISTED: usize = 16;
@@ -109,7 +109,12 @@ impl Definitions {
             let samples = figure.readings.points.points().zip(&figure.readings.values);
             let rows: Vec<_> =
                 samples.map(|(x, y)| x.iter().chain([y]).cloned().collect::<Vec<_>>()).collect();
-            let rows = table(rows.iter().map(Vec::as_slice), "samples");
+            let rows = match &figure.readings.patches {
+                Some(Patched { count, target, layout }) => {
+                    with_digest(*count, "samples", std::iter::once(format!("{target},{layout}")))
+                }
+                None => table(rows.iter().map(Vec::as_slice), "samples"),
+            };
             let own =
                 (figure.problem() != problem).then(|| format!(", under {}", figure.problem()));
             Some(format!("{name} is any such function that fits {rows}{}", own.unwrap_or_default()))
@@ -153,10 +158,13 @@ fn table<'a>(rows: impl ExactSizeIterator<Item = &'a [Rational]> + Clone, noun: 
     if rows.clone().map(<[_]>::len).sum::<usize>() <= MOST_LISTED || rows.len() == 1 {
         return list(rows.map(|row| list(row.iter().map(|x| Real::from(x).to_string()))));
     }
-    let (count, mut digest) = (rows.len(), Sha256::new());
-    for row in rows {
-        digest.update(row.iter().map(Rational::to_string).collect::<Vec<_>>().join(",") + "\n");
-    }
+    let line = |row: &[Rational]| row.iter().map(Rational::to_string).collect::<Vec<_>>().join(",");
+    with_digest(rows.len(), noun, rows.map(line))
+}
+
+fn with_digest(count: usize, noun: &str, lines: impl Iterator<Item = String>) -> String {
+    let mut digest = Sha256::new();
+    lines.for_each(|line| digest.update(line + "\n"));
     let bytes = digest.finalize().into_iter().take(DIGEST_BYTES);
     let digest: String = bytes.map(|byte| format!("{byte:02x}")).collect();
     format!("{count} {noun} with the digest {digest}")

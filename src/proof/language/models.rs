@@ -7,7 +7,7 @@ use super::files::SavedModel;
 use super::syntax::{Pair, Parts, Rule, text_of, unquoted};
 use super::words::nearest;
 use crate::problem::{Design, Figure, FigureKind, Measured, Problem, ProblemError};
-use crate::rules::data::figure::is_refuted;
+use crate::rules::data::figure::{has_reach, is_refuted};
 
 /// The statements that a model makes for itself.
 pub(super) const STATED_BY_MODEL: [&str; 6] =
@@ -28,6 +28,7 @@ struct Target {
     problem: Problem,
     samples: Option<Arc<Measured>>,
     is_refuted: OnceLock<bool>,
+    has_reach: OnceLock<bool>,
 }
 
 impl NamedModel {
@@ -46,7 +47,8 @@ impl NamedModel {
                 return Err(format!("two of the model's targets are named {:?}", target.name));
             }
             let (name, samples) = (target.name.clone(), target.samples.clone().map(Arc::new));
-            targets.push(Target { name, problem, samples, is_refuted: OnceLock::new() });
+            let (is_refuted, has_reach) = Default::default();
+            targets.push(Target { name, problem, samples, is_refuted, has_reach });
         }
         match targets.is_empty() {
             true => Err("the model has no target".to_owned()),
@@ -66,9 +68,13 @@ impl NamedModel {
         self.targets.iter().all(|target| target.problem == *self.problem())
     }
 
-    /// The points of its first target's samples, if it holds them.
+    /// The points of its first target's samples, if it holds them exactly.
     pub fn points(&self) -> Option<&Design> {
-        self.targets[0].samples.as_ref().map(|samples| &samples.points)
+        self.targets[0]
+            .samples
+            .as_ref()
+            .map(|samples| &samples.points)
+            .filter(|all| !all.is_empty())
     }
 
     /// Passes each target's problem through `change`.
@@ -88,7 +94,7 @@ impl NamedModel {
             });
         };
         let readings = target.samples.clone().ok_or(
-            "the model does not hold its samples exactly; fit at most 5000 rows, with a radius such as `--radius suggested`",
+            "the model does not hold its samples; fit it with a radius, such as `--radius suggested`",
         )?;
         let figure =
             Figure { kind, target: name.to_owned(), problem: target.problem.clone(), readings };
@@ -97,6 +103,9 @@ impl NamedModel {
             return Err(format!(
                 "the samples of {name:?} refute the radius and the noise, so no function is left to ask about"
             ));
+        } else if !*target.has_reach.get_or_init(|| has_reach(&figure)) {
+            let feature = "this spline or trend; fit with a Matérn kernel and a `mean`";
+            return Err(ProblemError::ModelWith(feature).to_string());
         }
         Ok(figure)
     }

@@ -2,9 +2,30 @@
 
 use rug::Rational;
 
-use super::{ModelFile, Part, Support};
+use super::patches::Survey;
+use super::{Chosen, ModelFile, Part, Support};
 use crate::language::{SavedModel, SavedTarget};
+use crate::number::BINARY64;
 use crate::problem::{Design, Measured, Problem};
+
+fn is_noise_chosen(chosen: &Chosen) -> bool {
+    [Part::Noise, Part::Rows].iter().any(|part| chosen.contains(part))
+}
+
+impl Survey {
+    /// One target's rows, given the names of the inputs and of all targets.
+    fn measured(&self, names: (&[String], &[String]), target: usize) -> Option<Measured> {
+        Some(Measured {
+            points: Design::new(self.prior.problem.domain(), Vec::new()).ok()?,
+            values: Vec::new(),
+            is_noise_chosen: is_noise_chosen(&self.chosen),
+            bits: BINARY64,
+            weights: Vec::new(),
+            ridges: vec![Rational::new()],
+            patches: Some(self.patched(names, target)?),
+        })
+    }
+}
 
 impl Support {
     /// One target's samples, unless a witness is not finite.
@@ -15,10 +36,11 @@ impl Support {
             points: Design::new(problem.domain(), rows().flat_map(|i| points.row(i)).collect())
                 .ok()?,
             values: rows().map(|i| values.get(i, target)).collect(),
-            is_noise_chosen: [Part::Noise, Part::Rows].iter().any(|part| chosen.contains(part)),
+            is_noise_chosen: is_noise_chosen(chosen),
             bits: weights.bits(),
             weights: rows().map(|i| weights.get(target, i).to_rational()).collect::<Option<_>>()?,
             ridges: ridges.iter().map(|&ridge| Rational::from_f64(ridge)).collect::<Option<_>>()?,
+            patches: None,
         })
     }
 }
@@ -32,7 +54,10 @@ impl ModelFile {
             targets.extend(names.iter().enumerate().map(|(target, name)| SavedTarget {
                 name: name.clone(),
                 spec: problem.to_spec(),
-                samples: model.support().and_then(|support| support.measured(problem, target)),
+                samples: match model.survey() {
+                    Some(survey) => survey.measured((&self.inputs, names), target),
+                    None => model.support().and_then(|support| support.measured(problem, target)),
+                },
             }));
         }
         SavedModel { inputs: self.inputs.clone(), targets }

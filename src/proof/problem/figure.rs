@@ -50,6 +50,21 @@ pub struct Measured {
     /// The γ of each band.
     #[serde(with = "as_written")]
     pub(crate) ridges: Vec<Rational>,
+    /// If the rows are many, these take the place of all those lists.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) patches: Option<Patched>,
+}
+
+/// The rows of a model of many, which whoever reads them checks.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Patched {
+    /// The number of distinct points.
+    pub count: usize,
+    /// The column of the values.
+    pub target: usize,
+    /// The field `patches` of the model's file, without the network.
+    pub layout: serde_json::Value,
 }
 
 impl Measured {
@@ -101,7 +116,7 @@ impl Figure {
         }
     }
 
-    /// Encloses every value of f that the radius alone allows.
+    /// Encloses every value of f that the radius alone allows, any trend aside.
     pub(crate) fn reach(&self) -> Option<Ball> {
         let radius = self.problem.error_scale(&*self.problem.general_kernel(BINARY64)?)?;
         Some(self.problem.mean().enclose(64).widen(&radius))
@@ -109,23 +124,17 @@ impl Figure {
 
     /// Checks that the rules for figures cover it. Every question to a model passes through here.
     pub(crate) fn check(&self) -> Result<(), ProblemError> {
-        let Measured { points, values, weights, ridges, .. } = &*self.readings;
+        let Measured { points, values, weights, ridges, patches, .. } = &*self.readings;
         let problem = &self.problem;
         problem.radius().ok_or(ProblemError::ModelWithoutRadius)?;
-        let (is_average, is_logarithm) =
-            (self.kind == FigureKind::Average, problem.transform() == Transform::Log);
-        let most = if is_logarithm { 1e4 } else { 1e300 };
-        let features = [
-            (problem.trend().is_some(), "a trend; fit with a spec that states a `mean`"),
-            (is_average && is_logarithm, "a logarithm; fit with `--transform none`"),
-            (is_average && problem.domain().has_categories(), "categories"),
-            (is_average && !problem.domain().is_box(), "a `where` statement"),
-            (self.reach().is_none_or(|reach| reach.abs().upper_f64() > most), "so large a radius"),
-        ];
-        if let Some((_, feature)) = features.into_iter().find(|(is_there, _)| *is_there) {
-            return Err(ProblemError::ModelWith(feature));
+        let most = if problem.transform() == Transform::Log { 1e4 } else { 1e300 };
+        if self.kind == FigureKind::Average && !problem.domain().is_box() {
+            return Err(ProblemError::ModelWith("a `where` statement"));
+        } else if self.reach().is_none_or(|reach| reach.abs().upper_f64() > most) {
+            return Err(ProblemError::ModelWith("so large a radius"));
         }
-        let is_whole = [values.len(), weights.len()] == [points.len(); 2] && !points.is_empty();
+        let is_whole = [values.len(), weights.len()] == [points.len(); 2]
+            && points.is_empty() == patches.is_some();
         if !is_whole || !(1..=3).contains(&ridges.len()) {
             return Err(ProblemError::Measured);
         }
@@ -140,8 +149,9 @@ impl Figure {
                 true => ", where the deviation is an estimate from the same readings",
                 false => "",
             };
+            let part = if self.readings.patches.is_some() { " on each patch" } else { "" };
             all.push(format!(
-                "the noise of {} is within the Euclidean norm that Gaussian noise of its deviation \
+                "the noise of {}{part} is within the Euclidean norm that Gaussian noise of its deviation \
                  exceeds less than once in a million times{chosen}",
                 self.spelt_target()
             ));

@@ -43,6 +43,7 @@ pub(crate) use dates::{date_of, days_of};
 pub use design::Design;
 pub use domain::Domain;
 pub use error::{MAX_CATEGORIES, MAX_DIMENSION, ProblemError};
+pub(crate) use figure::Patched;
 pub use figure::{Figure, FigureKind, Measured};
 pub use lattice::{Lattice, Levels, TICKS};
 pub use noise::{Covariance, Noise};

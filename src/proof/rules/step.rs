@@ -114,10 +114,10 @@ steps! {
 impl Step {
     /// Whether the rule is proved for any part of a box, and checks its own points against the constraints.
     fn holds_on_regions(&self) -> bool {
-        use FigureMethod::{Cells, Corners, Point, Radius};
+        use FigureMethod::{Boxes, Cells, Corners, Point, Radius};
         match self {
             Step::FigureBound(figure) => {
-                matches!(figure.method, Cells { .. } | Corners(_) | Point(_) | Radius)
+                matches!(figure.method, Boxes(_) | Cells { .. } | Corners(_) | Point(_) | Radius)
             }
             Step::Averaging(_)
             | Step::ConditionedTail(_)

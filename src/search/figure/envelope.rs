@@ -5,17 +5,29 @@ use std::sync::Arc;
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use crate::approx::{Budget, Inverse, ridge_inverse};
-use crate::kernel::UnitKernel;
-use crate::number::{BINARY64, Matrix, product, row_sums, select};
-use crate::problem::{Design, Domain, Figure};
-use crate::rules::data::figure::noise_length;
+use crate::approx::{Budget, Damped, Ends, Space};
+use crate::kernel::{Points, Polynomials, UnitKernel};
+use crate::number::{BINARY64, Matrix, product, select};
+use crate::problem::{Design, Domain, Figure, FigureKind};
+use crate::rules::data::figure::{noise_length, thinned};
 use crate::search::descent::move_points;
 use crate::search::grid::{scatter_from, stretched};
 use crate::search::peaks::lowest_place;
 
 /// The points that one thread takes at a time.
 const TILE: usize = 256;
+/// The digits of a side to which a point is rounded.
+pub const DIGITS: i32 = 6;
+
+/// −1 for the minimum, and else 1.
+pub fn direction(figure: &Figure) -> f64 {
+    if figure.kind() == FigureKind::Minimum { -1.0 } else { 1.0 }
+}
+
+/// A value of the target on the scale of f, times the [direction].
+pub fn height(figure: &Figure, value: f64) -> f64 {
+    direction(figure) * figure.problem().transform().apply(value)
+}
 
 /// A target's samples on the unit cube. The values have the mean taken off, and the sign that makes the
 /// end in question an upper one.
@@ -28,6 +40,8 @@ pub struct Samples {
     pub radius: f64,
     /// The Euclidean norm of the noise.
     pub noise: f64,
+    polynomials: Option<Polynomials>,
+    cube: Vec<Ends>,
 }
 
 /// The band at a point is `mean` ± the envelope's spread times `power`.
@@ -44,13 +58,16 @@ pub struct Envelope {
     pub spread: f64,
     /// The deviation of the Gaussian process that makes the samples likeliest.
     pub deviation: f64,
-    inverse: Inverse,
-    /// A column.
+    system: Damped,
+    /// Columns: the weights, and the coefficients of any trend.
     weights: Mat<f64>,
+    trend: Mat<f64>,
 }
 
 impl Samples {
-    pub fn of(figure: &Figure, sign: f64) -> Option<Samples> {
+    /// Of many rows, it takes those that stand for all.
+    pub fn of(figure: &Figure) -> Option<Samples> {
+        let (sign, figure) = (direction(figure), &thinned(figure).ok()?);
         let problem = figure.problem();
         let kernel = problem.general_kernel(BINARY64)?;
         let values = problem.centred(&figure.readings.tables().1, BINARY64).into_double();
@@ -60,8 +77,14 @@ impl Samples {
             radius: problem.error_scale(&*kernel)?.to_f64(),
             noise: noise_length(figure).ok()?.to_f64(),
             domain: problem.domain().clone(),
+            polynomials: problem.polynomials(),
+            cube: vec![[0.0, 1.0]; problem.dimension()],
             kernel,
         })
+    }
+
+    fn space(&self) -> Space<'_> {
+        Space { kernel: &*self.kernel, polynomials: self.polynomials.as_ref(), sides: &self.cube }
     }
 
     /// Points of the figure's domain, on the unit cube.
@@ -71,6 +94,21 @@ impl Samples {
 
     pub fn count(&self) -> usize {
         self.values.len()
+    }
+
+    /// About the nanoseconds for one of their figure's bands.
+    pub fn cost_of_band(&self, figure: &Figure) -> f64 {
+        let (count, words) = (self.count() as f64, f64::from(figure.readings.bits) / 53.0);
+        let solves = figure.readings.ridges.len() as f64;
+        match words > 1.0 {
+            true => count * words * (2e3 + words * solves * count),
+            false => 700.0 + count * (6.0 + 0.07 * solves * count),
+        }
+    }
+
+    /// The variance that a sum of products may leave out, for a bracket of about this width.
+    pub fn negligible(&self, width: f64) -> f64 {
+        1e-4 * (width / self.radius).clamp(1e-5, 1.0).powi(2) / self.count() as f64
     }
 
     /// The indices of the samples, from the highest value down.
@@ -101,19 +139,19 @@ impl Samples {
     }
 
     /// The envelope for the γ at which `loss` is least.
-    pub fn tuned(&self, loss: impl Fn(&Envelope) -> f64, budget: &Budget) -> Envelope {
+    pub fn tuned(&self, loss: impl Fn(&Envelope) -> f64, budget: &Budget) -> Option<Envelope> {
         // A smaller γ would be lost in the rounding of a verified factorisation.
         let count = self.count() as f64;
         let least = count * (6e-16 * count + 2e-14);
         let share = self.noise / self.radius;
         let [low, high] = [share * share / 10.0, 10.0 * share.max(share * share)];
         let range = [low, high].map(|ridge| ridge.clamp(least, 1e6).ln());
-        let at = |log: f64| Envelope::new(self.clone(), log.exp(), budget);
+        let at = |log: f64| Envelope::new(self.clone(), log.exp());
         if range[1] - range[0] < 0.5 || budget.is_over() {
             return at(range[0]);
         }
         let trials = (3e10 / count.powi(3)).clamp(3.0, 10.0) as usize;
-        at(lowest_place(range, trials, |log| loss(&at(log))))
+        at(lowest_place(range, trials, |log| at(log).map_or(f64::MAX, |envelope| loss(&envelope))))
     }
 }
 
@@ -126,47 +164,44 @@ pub fn ranked(values: &[f64]) -> Vec<usize> {
 }
 
 impl Envelope {
-    pub fn new(samples: Samples, ridge: f64, budget: &Budget) -> Envelope {
-        let Samples { kernel, points, values, radius, noise, .. } = &samples;
-        let gram = Matrix::Double(kernel.matrix(points.as_ref(), points.as_ref()));
-        let inverse = ridge_inverse(&gram, ridge, None, budget);
-        let whitened =
-            inverse.whiten(&Matrix::Double(Mat::from_fn(1, values.len(), |_, j| values[j])));
-        let weights = inverse.unwhiten(&whitened).transpose().into_double();
-        let explained = whitened.into_double().squared_norm_l2();
+    pub fn new(samples: Samples, ridge: f64) -> Option<Envelope> {
+        let Samples { points, values, radius, noise, .. } = &samples;
+        let system = Damped::new(samples.space(), points.as_ref(), |_| ridge)?;
+        let row = Matrix::Double(Mat::from_fn(1, values.len(), |_, j| values[j]));
+        let whitened = system.whiten(row.clone());
+        let (explained, weights) = (whitened.squared_norm_l2(), system.unwhiten(whitened));
         let left = radius * radius + noise * noise / ridge - explained;
-        let deviation = (explained / values.len() as f64).sqrt().max(1e-6 * radius);
-        Envelope {
+        Some(Envelope {
             spread: left.sqrt().max(1e-6 * radius),
+            deviation: (explained / values.len() as f64).sqrt().max(1e-6 * radius),
+            trend: system.coefficients(&row, &weights).transpose().into_double(),
+            weights: weights.transpose().into_double(),
             samples,
             ridge,
-            deviation,
-            inverse,
-            weights,
-        }
+            system,
+        })
     }
 
-    /// The kernel's values between some points and the samples, and those in an orthonormal basis.
-    fn embed(&self, points: MatRef<f64>) -> (Mat<f64>, Mat<f64>) {
-        let cross = self.samples.kernel.matrix(points, self.samples.points.as_ref());
-        (cross.clone(), self.inverse.whiten(&Matrix::Double(cross)).into_double())
+    /// For each point, as rows: the best weights, and the multipliers of their constraint under a trend.
+    fn weigh(&self, points: MatRef<f64>) -> [Mat<f64>; 2] {
+        let space = self.samples.space();
+        let cross = Matrix::Double(space.kernel.matrix(points, self.samples.points.as_ref()));
+        let weights = self.system.weights(&cross, space.monomials(points).as_ref());
+        let multipliers = self.system.coefficients(&cross, &weights);
+        [weights, multipliers].map(Matrix::into_double)
     }
 
-    fn places(&self, points: MatRef<f64>, (cross, basis): &(Mat<f64>, Mat<f64>)) -> Vec<Place> {
-        let means = product(cross.as_ref(), self.weights.as_ref());
-        let explained = row_sums(basis.as_ref(), basis.as_ref(), |a, _| a * a);
-        let place = |(i, own): (usize, f64)| Place {
-            mean: means[(i, 0)],
-            power: (own - explained[i]).max(1e-16).sqrt(),
-        };
-        self.samples.kernel.diagonal(points).into_iter().enumerate().map(place).collect()
+    fn places(&self, points: MatRef<f64>) -> Vec<Place> {
+        let (space, centres) = (self.samples.space(), self.samples.points.as_ref());
+        let means = space.kernel.weighted_sums(points, centres, self.weights.as_ref())
+            + space.trend(points, self.trend.as_ref());
+        let place =
+            |(i, own): (usize, f64)| Place { mean: means[(i, 0)], power: own.max(1e-16).sqrt() };
+        self.system.variances(space, centres, points).into_iter().enumerate().map(place).collect()
     }
 
     pub fn at(&self, points: MatRef<f64>) -> Vec<Place> {
-        let tile = |start: usize| {
-            let tile = points.subrows(start, TILE.min(points.nrows() - start));
-            self.places(tile, &self.embed(tile))
-        };
+        let tile = |start| self.places(points.subrows(start, TILE.min(points.nrows() - start)));
         (0..points.nrows()).into_par_iter().step_by(TILE).flat_map_iter(tile).collect()
     }
 
@@ -182,8 +217,11 @@ impl Envelope {
 
     /// The conditioned kernel between each of some points and each of some others.
     pub fn covariance(&self, points: MatRef<f64>, others: MatRef<f64>) -> Mat<f64> {
-        let explained = product(self.embed(points).1.as_ref(), self.embed(others).1.transpose());
-        self.samples.kernel.matrix(points, others) - explained
+        let (space, [weights, multipliers]) = (self.samples.space(), self.weigh(others));
+        let cross = space.kernel.matrix(points, self.samples.points.as_ref());
+        space.kernel.matrix(points, others)
+            - product(cross.as_ref(), weights.transpose().to_owned().as_ref())
+            - space.trend(points, multipliers.transpose().to_owned().as_ref())
     }
 
     /// Peaks of `score`, the highest first, from climbs that start at the best probes. A change of 1 in
@@ -227,8 +265,7 @@ impl Envelope {
 
     /// The score at one point, and its gradient there.
     fn slope(&self, point: MatRef<f64>, score: impl Fn(Place) -> f64) -> (f64, Mat<f64>) {
-        let (kernel, embedded) = (&self.samples.kernel, self.embed(point));
-        let place = self.places(point, &embedded)[0];
+        let (kernel, place) = (&self.samples.kernel, self.places(point)[0]);
         let rise = |mean: f64, power: f64| {
             let moved = |sign: f64| Place {
                 mean: place.mean + sign * mean,
@@ -239,7 +276,7 @@ impl Envelope {
         let step = 1e-4 * place.power;
         let (by_mean, by_square) =
             (rise(step * self.deviation, 0.0), rise(0.0, step) / place.power);
-        let solved = self.inverse.unwhiten(&Matrix::Double(embedded.1)).into_double();
+        let [solved, multipliers] = self.weigh(point);
         let shares = &self.weights * by_mean - solved.transpose() * by_square;
         let mut gradient = kernel.gradient(self.samples.points.as_ref(), point, shares.as_ref());
         if !kernel.is_stationary() {
@@ -248,6 +285,10 @@ impl Envelope {
         for (axis, own) in self.samples.domain.axes().iter().enumerate() {
             if own.categories().is_some() {
                 gradient[(0, axis)] = 0.0;
+            } else if let Some(all) = &self.samples.polynomials {
+                let slopes = all.enclose_slopes(&Points::exact(point.to_owned()), axis, BINARY64);
+                let shares = &self.trend * by_mean - multipliers.transpose() * by_square;
+                gradient[(0, axis)] += (slopes.into_estimate().into_double() * shares)[(0, 0)];
             }
         }
         (score(place), gradient)

@@ -6,8 +6,9 @@
 
 use faer::{Mat, MatRef};
 
-use super::ends::{DIGITS, best_point, direction, height};
-use super::envelope::{Envelope, Place, Samples};
+use super::ends::best_point;
+use super::envelope::{DIGITS, Envelope, Place, Samples, direction, height};
+use super::many::Heights;
 use crate::approx::Budget;
 use crate::problem::{Design, Figure, Noise};
 
@@ -62,13 +63,13 @@ fn candidates(envelope: &Envelope, seed: u64, budget: &Budget) -> Mat<f64> {
 }
 
 /// The envelope once these points have been sampled, and have read as it predicts.
-fn believing(envelope: &Envelope, points: MatRef<f64>, budget: &Budget) -> Envelope {
+fn believing(envelope: &Envelope, points: MatRef<f64>) -> Option<Envelope> {
     let mut samples = envelope.samples.clone();
     samples.values.extend(envelope.at(points).iter().map(|place| place.mean));
     samples.points = faer::concat![[samples.points], [points.to_owned()]];
-    let mut next = Envelope::new(samples, envelope.ridge, budget);
+    let mut next = Envelope::new(samples, envelope.ridge)?;
     next.deviation = envelope.deviation;
-    next
+    Some(next)
 }
 
 /// At most `count` runs for a maximum or a minimum, beside the `pending` ones. None lies where the bands prove
@@ -80,12 +81,16 @@ pub fn next_runs(
     budget: &Budget,
 ) -> Option<Design> {
     let (domain, sign) = (figure.problem().domain(), direction(figure));
-    let samples = Samples::of(figure, sign)?;
-    let (attained, banded) = best_point(figure, &samples, budget)?;
+    let (attained, banded) = best_point(figure, budget)?;
     let attained = height(figure, attained.value().to_f64());
-    let mut envelope = Envelope::new(samples, banded.ridge(), budget);
-    if let Some(pending) = pending.filter(|pending| !pending.is_empty()) {
-        envelope = believing(&envelope, Samples::in_cube(figure, pending).as_ref(), budget);
+    let pending =
+        pending.map_or(Mat::zeros(0, domain.dimension()), |all| Samples::in_cube(figure, all));
+    if let Some(heights) = Heights::new(figure, &banded, budget) {
+        return heights.runs(count, pending, attained);
+    }
+    let mut envelope = Envelope::new(Samples::of(figure)?, banded.ridge())?;
+    if pending.nrows() > 0 {
+        envelope = believing(&envelope, pending.as_ref())?;
     }
     let (may_repeat, mut chosen) =
         (matches!(figure.problem().noise(), Noise::Gaussian(_)), Vec::new());
@@ -102,7 +107,7 @@ pub fn next_runs(
         let Some(next) = (0..candidates.len()).find(is_worth_a_run) else { break };
         chosen.extend(candidates.points().nth(next)?.iter().cloned());
         if index + 1 < count {
-            envelope = believing(&envelope, places.subrows(next, 1), budget);
+            envelope = believing(&envelope, places.subrows(next, 1))?;
         }
     }
     Design::new(domain, chosen).ok()

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Members, Patches, Survey, Tiling, Values, Witness};
 use crate::model::Chosen;
-use crate::problem::{Problem, Transform};
+use crate::problem::{Patched, Problem, Transform};
+use crate::rules::Refusal;
 
 /// What stands for a box that stays whole, among the axes of the cuts.
 const WHOLE: u32 = u32::MAX;
@@ -227,5 +228,32 @@ impl PatchesLayout {
         let survey =
             self.samples.as_ref().filter(|_| problem.radius().is_some()).map(survey).transpose()?;
         Ok(Contents { patches, blend: blend?, survey })
+    }
+}
+
+impl Survey {
+    /// Its rows as a question takes them, given the names of the inputs and of all targets.
+    pub fn patched(&self, names: (&[String], &[String]), target: usize) -> Option<Patched> {
+        let layout =
+            PatchesLayout::new(&self.prior.problem, names, &self.patches, None, Some(self));
+        Some(Patched { count: self.count(), target, layout: serde_json::to_value(layout).ok()? })
+    }
+
+    /// From such rows. It has no least radius unless `is_weighed`, since that takes a while.
+    pub fn of_patched(
+        problem: &Problem,
+        patched: &Patched,
+        is_weighed: bool,
+    ) -> Result<Survey, Refusal> {
+        let read = || {
+            let mut layout = PatchesLayout::deserialize(&patched.layout).ok()?;
+            if !is_weighed {
+                layout.samples.as_mut()?.witnesses.clear();
+            }
+            layout.read(problem, layout.targets.len()).ok()?.survey
+        };
+        let survey =
+            read().filter(|it| it.count() == patched.count && patched.target < it.targets());
+        survey.ok_or(Refusal("the rows of a model of this problem"))
     }
 }

@@ -121,6 +121,11 @@ impl Patches {
         self.tiling.count()
     }
 
+    /// The points of all rows, on the unit cube.
+    pub fn points(&self) -> &Mat<f64> {
+        &self.points
+    }
+
     /// The centres of all patches together.
     pub fn neurons(&self) -> usize {
         self.centres.nrows()

@@ -97,7 +97,7 @@ impl Survey {
         Standing::of(&self.prior.problem, !self.chosen.is_empty())
     }
 
-    fn group(&self, rows: &[u32]) -> Group {
+    pub fn group(&self, rows: &[u32]) -> Group {
         let (rows, Values { means, errors, repeats, .. }) = (indices(rows), &*self.values);
         let value = |i: usize, t: usize| {
             Ball64::from(means[(rows[i], t)]).widen(errors[t]) - self.prior.mean
@@ -110,7 +110,7 @@ impl Survey {
     }
 
     /// The rule for one patch. Its ridge comes from the problem alone, as Gaussian noise needs.
-    pub(super) fn nearby(&self, patch: usize) -> Arc<Option<Nearby>> {
+    pub fn nearby(&self, patch: usize) -> Arc<Option<Nearby>> {
         self.shelf.get(patch, || {
             let (prior, Members { rows, centres }) = (&self.prior, self.patches.members(patch));
             let share = if prior.bounds_each() { BOUNDED_RIDGE } else { 1.0 };

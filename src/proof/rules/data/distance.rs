@@ -52,6 +52,7 @@ impl Difference<'_> {
             bits: BINARY64,
             weights: vec![Rational::new(); count],
             ridges: vec![Rational::new()],
+            patches: None,
         };
         let problem = problem.with_noise(Noise::bounded(level.ends()?.1).ok()?).ok()?;
         Some(Figure { kind, target: "difference".to_owned(), problem, readings: readings.into() })

@@ -28,6 +28,7 @@ use faer::Mat;
 
 use super::Prior;
 use crate::approx::Ends;
+use crate::kernel::UnitKernel;
 use crate::number::{Ball, Ball64, Enclosure};
 
 /// The numbers of Chebyshev roots in a cell that are tried.
@@ -91,6 +92,19 @@ fn power(base: Ball64, exponent: usize) -> Ball64 {
     (1..exponent).fold(base, |all, _| all * base)
 }
 
+/// r^(β/2) and β, for a spline.
+fn spline(kernel: &dyn UnitKernel, axis: usize, width: Ball64) -> Option<(Ball64, u32)> {
+    let (exponent, scales) = kernel.spline()?;
+    let length = width * Ball64::from_ball(scales[axis].clone());
+    Some((power(length.positive_part().sqrt(), exponent as usize), exponent))
+}
+
+/// The chord, if the kernel is a spline.
+pub(super) fn spline_chord(kernel: &dyn UnitKernel, axis: usize, width: Ball64) -> Option<Ball64> {
+    let (size, exponent) = spline(kernel, axis, width)?;
+    Some(if exponent <= 3 { size } else { Ball64::UNKNOWN })
+}
+
 impl<'a> Grids<'a> {
     pub fn new(prior: &'a Prior) -> Grids<'a> {
         let along = |(index, axis): (usize, &crate::problem::Axis)| {
@@ -126,17 +140,10 @@ impl<'a> Grids<'a> {
         self.axes[axis].terms.first().copied().unwrap_or(Ball64::UNKNOWN)
     }
 
-    /// r^(β/2) and β, for a spline.
-    fn spline(&self, axis: usize, width: Ball64) -> Option<(Ball64, u32)> {
-        let (exponent, scales) = self.prior.kernel.spline()?;
-        let length = width * Ball64::from_ball(scales[axis].clone());
-        Some((power(length.positive_part().sqrt(), exponent as usize), exponent))
-    }
-
     /// The increment, or with `order` 1 the chord.
-    fn difference(&self, axis: usize, order: usize, width: Ball64) -> Ball64 {
-        if let Some((size, exponent)) = self.spline(axis, width) {
-            return if order == 1 && exponent <= 3 { size } else { Ball64::UNKNOWN };
+    pub(super) fn difference(&self, axis: usize, order: usize, width: Ball64) -> Ball64 {
+        if let Some(chord) = spline_chord(&*self.prior.kernel, axis, width) {
+            return if order == 1 { chord } else { Ball64::UNKNOWN };
         }
         let ceiling = |step: usize| (-(step as f64) / STEPS as f64).exp2();
         let (width, last) = (width.upper().min(1.0), STEPS * HALVINGS - 1);
@@ -192,7 +199,7 @@ impl<'a> Grids<'a> {
                 offer(degree, size * term);
             }
             if self.degree > 1 {
-                let rough = match self.spline(axis, cell) {
+                let rough = match spline(&*self.prior.kernel, axis, cell) {
                     Some((size, _)) => size * (2f64.powi(self.degree.min(50) as i32) + 1.0),
                     None => self.difference(axis, 1, cell),
                 };

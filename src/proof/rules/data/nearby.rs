@@ -34,7 +34,7 @@ const LANES: usize = 4;
 
 /// The rule, for the rows around one box.
 pub struct Nearby {
-    sides: Vec<Ends>,
+    pub(super) sides: Vec<Ends>,
     centres: Group,
     gram: BallMatrix,
     trend: Option<Reproduction>,
@@ -153,7 +153,11 @@ impl Nearby {
         self.system.weights(functionals.cross.estimate(), wanted)
     }
 
-    fn weigh(&self, prior: &Prior, functionals: &Functionals) -> Found {
+    pub(super) fn centres(&self, prior: &Prior) -> Points {
+        Points::within(self.centres.points.clone(), prior.row_slack)
+    }
+
+    pub(super) fn weigh(&self, prior: &Prior, functionals: &Functionals) -> Found {
         let proposed = self.propose(functionals);
         let judge = |rows| functionals.judge(rows, &self.gram, self.trend.as_ref());
         let (weighed, estimates, duals, remainder) = match &self.pool {
@@ -195,9 +199,8 @@ impl Nearby {
     pub fn derivatives(&self, prior: &Prior, points: MatRef<f64>, axis: usize) -> Vec<Vec<Ball64>> {
         let (asked, count) = (Points::within(points.to_owned(), prior.slack), points.nrows());
         let segments = Segments::around(&*prior.kernel, &asked, axis);
-        let rows = Points::within(self.centres.points.clone(), prior.row_slack);
         let targets = 0..self.centres.values.columns();
-        let Some((mut functionals, factor)) = segments.slopes(&rows) else {
+        let Some((mut functionals, factor)) = segments.slopes(&self.centres(prior)) else {
             return targets.map(|_| vec![Ball64::UNKNOWN; count]).collect();
         };
         // f is a polynomial plus a function of the ball, and only the latter's derivative needs a slope.

@@ -25,7 +25,8 @@ use std::sync::Arc;
 use faer::Mat;
 use rayon::prelude::*;
 
-use super::bands::{evidence, noise_length};
+use super::dense::{evidence, noise_length};
+use super::many::thinned;
 use super::polynomial::Polynomial;
 use crate::approx::{Budget, diagonal_above, solve_with};
 use crate::kernel::Points;
@@ -76,6 +77,7 @@ impl Ellipsoid {
     ) -> Result<Ellipsoid, Refusal> {
         require(figure.check().is_ok() && ridge > 0.0, "a radius, and readings in the domain")?;
         require(figure.problem.is_plain(), "a problem with no trend and no categories")?;
+        let (whole, figure) = (figure.clone(), &thinned(figure)?);
         let exact = figure.problem.clone().with_norm(Norm::Sup).with_noise(Noise::Exact);
         let exact = exact.map_err(|_| Refusal("exact samples"))?;
         let (design, partition) = (figure.readings.points.clone(), Partition::default());
@@ -108,7 +110,7 @@ impl Ellipsoid {
         }
         let explained = weights.transpose().times(&values.plus(&residual)).get(0, 0);
         Ok(Ellipsoid {
-            figure: figure.clone(),
+            figure: whole,
             settings: [ridge, negligible],
             spread: Ball64::from_ball(
                 ((allowed - explained).positive_part().sqrt() + drift).upper_end(),

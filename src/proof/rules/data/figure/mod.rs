@@ -5,18 +5,25 @@
 //!
 //! | method | figures | why |
 //! |---|---|---|
-//! | the radius | all | each value of f is within a of the mean |
+//! | the radius | all | each value of f is within a of the mean, or of [a trend](local) that the samples bound |
 //! | a point | a maximum from below, a minimum from above | f there lies in its [band](bands) |
-//! | [corners](bands) or [cells](ellipsoid) | the other two ends | they bound σf everywhere |
-//! | [quadrature](quadrature) or [products](products) | the average | it is one functional of f |
+//! | [corners], in the cube or in [each box](many), or [cells](ellipsoid) | the other two ends | they bound σf everywhere |
+//! | [quadrature](average) or [products] | the average | it is one functional of f |
+//! | [a lattice](average) | the average | f is near its chords |
 //!
-//! Under a logarithm the extremes of the target are the exponentials of those of f.
+//! Under a logarithm the extremes of the target are the exponentials of those of f. Its average lies between
+//! the exponentials of the average of f and of the maximum.
 //!
 //! **Gaussian noise** is taken to have [the Euclidean norm](super::evidence) that it exceeds less than once
 //! in a million times. That one event serves all points, and weights that depend on the values.
 
+mod average;
 mod bands;
+mod corners;
+mod dense;
 mod ellipsoid;
+mod local;
+mod many;
 mod polynomial;
 mod products;
 mod quadrature;
@@ -27,11 +34,45 @@ use crate::number::{Ball64, Enclosure};
 use crate::problem::{Design, Figure, FigureKind, Problem, Transform};
 use crate::rules::cover::Refinement;
 use crate::rules::fact::{Claim, Rule, Staged, counted, require};
-use crate::rules::{Fact, Refusal, Step};
-pub(crate) use bands::{Banded, is_refuted, noise_length};
+use crate::rules::{Fact, Refusal, Side, Step};
+pub(crate) use bands::Banded;
+pub(crate) use dense::noise_length;
 pub(crate) use ellipsoid::{CellBound, Ellipsoid};
+pub(crate) use many::{Many, thinned};
 pub(crate) use quadrature::quadrature_error;
 pub use witness::{FigureBound, FigureMethod};
+
+/// The largest size of a logarithm whose exponential is written out.
+const MOST_EXPONENT: f64 = 1e5;
+
+/// Whether the samples are proved to contradict the radius and the noise. Every bound is then empty.
+pub(crate) fn is_refuted(figure: &Figure) -> bool {
+    match figure.readings.patches {
+        Some(_) => many::is_refuted(figure),
+        None => dense::is_refuted(figure),
+    }
+}
+
+/// Bounds σf by the radius, and by what the samples say of any trend.
+fn by_radius(figure: &Figure, sign: f64) -> Result<f64, Refusal> {
+    match figure.problem.trend() {
+        None => Ok((figure.reach().ok_or(Refusal("a radius"))? * sign).upper_f64()),
+        // The answer must not depend on the time that is left.
+        Some(_) => Banded::new(figure, 1.0, &Budget::default())?.reach(sign),
+    }
+}
+
+/// Whether [the radius](FigureMethod::Radius) bounds both ends of a figure. Only a trend can prevent that.
+pub(crate) fn has_reach(figure: &Figure) -> bool {
+    let is_logarithm = figure.problem.transform() == Transform::Log;
+    let most = if is_logarithm { MOST_EXPONENT } else { f64::MAX };
+    figure.problem.trend().is_none()
+        || Banded::new(figure, 1.0, &Budget::default()).is_ok_and(|banded| {
+            [1.0, -1.0]
+                .into_iter()
+                .all(|sign| banded.reach(sign).is_ok_and(|end| end.abs() <= most))
+        })
+}
 
 /// The lemma: what a witness proves of σ times its figure. Only this file makes one.
 struct Proved {
@@ -43,8 +84,9 @@ struct Proved {
 impl Proved {
     fn claim(&self) -> Result<Claim, Refusal> {
         let value = Ball64::from(self.witness.sign() * self.upper).to_ball();
-        let value =
-            if self.figure.problem.transform() == Transform::Log { value.exp() } else { value };
+        let is_logarithm = self.figure.problem.transform() == Transform::Log;
+        require(!is_logarithm || self.upper.abs() <= MOST_EXPONENT, "a finite enclosure")?;
+        let value = if is_logarithm { value.exp() } else { value };
         Claim::from_ball(self.figure.clone().into(), self.witness.side, &value)
     }
 
@@ -65,19 +107,19 @@ impl FigureBound {
         let banded = || Banded::new(&figure, ridge, budget);
         let ellipsoid = |negligible| Ellipsoid::new(&figure, ridge, negligible, budget);
         let upper = match &mut self.method {
-            FigureMethod::Radius => (figure.reach().ok_or(Refusal("a radius"))? * sign).upper_f64(),
+            FigureMethod::Radius => by_radius(&figure, sign)?,
             FigureMethod::Point(point) => at_point(&banded()?, point, sign)?,
             FigureMethod::Corners(partition) => {
-                let covered = banded()?.over_corners(sign, partition, refinement, budget)?;
-                *partition = covered.partition;
-                covered.upper
+                banded()?.over_corners(sign, partition, refinement, budget)?
+            }
+            FigureMethod::Boxes(partitions) => {
+                banded()?.over_boxes(sign, partitions, refinement, budget)?
             }
             FigureMethod::Cells { negligible, partition, depths } => {
                 ellipsoid(*negligible)?.over_cells(sign, partition, depths, budget)?
             }
-            FigureMethod::Quadrature(nodes) => {
-                (bands::average(&figure, ridge, nodes, budget)? * sign).upper()
-            }
+            FigureMethod::Quadrature(nodes) => banded()?.by_integrals(sign, nodes, budget)?,
+            FigureMethod::Lattice(cells) => banded()?.by_lattices(sign, cells, budget)?,
             FigureMethod::Products { negligible } => {
                 (products::average(&ellipsoid(*negligible)?, budget)? * sign).upper()
             }
@@ -85,8 +127,9 @@ impl FigureBound {
         Ok(Proved { figure, witness: self, upper })
     }
 
-    /// The fact, after halving the cells of [corners](FigureMethod::Corners). The tolerance and the goal
-    /// of `refinement` are for σf, and the former is a share of the radius.
+    /// The fact, after halving the cells of [corners](FigureMethod::Corners) or of [boxes](FigureMethod::Boxes).
+    /// The goal of `refinement` is for σf. Its tolerance is a share of the radius for corners, and for boxes a
+    /// difference of σf.
     pub(crate) fn refined(
         self,
         problem: &Problem,
@@ -126,13 +169,16 @@ impl FigureBound {
         require(figure.check().is_ok(), "a radius, and readings in the domain")?;
         require((1e-300..=1e100).contains(&self.ridge), "a ridge in range")?;
         let is_average = self.kind == FigureKind::Average;
+        let is_convex =
+            is_average && self.side == Side::Upper && problem.transform() == Transform::Log;
         let suits = match self.method {
             FigureMethod::Radius => true,
             FigureMethod::Point(_) => self.is_attained(),
-            FigureMethod::Corners(_) | FigureMethod::Cells { .. } => {
-                !is_average && !self.is_attained()
+            FigureMethod::Corners(_) | FigureMethod::Boxes(_) | FigureMethod::Cells { .. } => {
+                is_convex || !is_average && !self.is_attained()
             }
-            FigureMethod::Quadrature(_) | FigureMethod::Products { .. } => is_average,
+            FigureMethod::Quadrature(_) | FigureMethod::Products { .. } => is_average && !is_convex,
+            FigureMethod::Lattice(_) => is_average,
         };
         require(suits, "a method for this end of this figure").map(|()| figure)
     }
@@ -169,6 +215,11 @@ impl Rule for FigureBound {
             FigureMethod::Corners(partition) | FigureMethod::Cells { partition, .. } => {
                 format!("the bands on {}", counted(partition.0.len().div_ceil(2), "cell"))
             }
+            FigureMethod::Boxes(all) => {
+                let cells = all.iter().map(|partition| partition.0.len().div_ceil(2));
+                format!("the bands on {}", counted(cells.sum::<usize>(), "cell"))
+            }
+            FigureMethod::Lattice(_) => "the bands on a lattice".to_owned(),
             FigureMethod::Quadrature(_) | FigureMethod::Products { .. } => {
                 "the band on the integral".to_owned()
             }

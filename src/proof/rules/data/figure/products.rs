@@ -13,6 +13,7 @@
 use rayon::prelude::*;
 
 use super::ellipsoid::Ellipsoid;
+use super::local::Span;
 use super::quadrature::{Quadrature, quadrature_error};
 use crate::approx::Budget;
 use crate::kernel::{Points, UnitKernel};
@@ -42,7 +43,8 @@ fn by_nodes(factor: &dyn UnitKernel, samples: &Points) -> Result<Integral, Refus
     let counts = std::iter::successors(Some(4), |count| Some(2 * count));
     let mut counts = counts.take_while(|&count| count < ENOUGH.1);
     let count = counts.find(|&count| quadrature_error(factor, 0, count).upper_f64() <= ENOUGH.0);
-    let grid = Quadrature::new(factor, &[count.unwrap_or(ENOUGH.1)])?;
+    let (whole, count) = (Span::Numbers([0.0, 1.0]), count.unwrap_or(ENOUGH.1));
+    let grid = Quadrature::new(factor, &[whole], &[count], false)?;
     let (square, values) = grid.products(factor, samples);
     let (square, values) = (square.column(0)[0], values.transpose().column(0));
     Ok(Integral { square, values, error: Ball64::from_ball(grid.error) })

@@ -1,12 +1,13 @@
-//! A sum F = Σ wᵢK_zᵢ over a grid that stands for the integral of K_x over the cube.
+//! A sum F = Σ wᵢK_zᵢ over a grid that stands for the integral of K_x over a box.
 //!
 //! **Statement.** Cut an axis into panels of width h, and on each integrate the polynomial through p roots of
 //! Chebyshev's polynomial (Fejér's rule). That is off by at most 2(h/4)ᵖ‖∂ᵖK‖/p!. One node is also off by
-//! at most the kernel's chord for h. On a grid, the errors of the axes add.
+//! at most the kernel's chord for h. On a grid, the errors of the axes add. Categories are summed exactly.
 //!
 //! **Proof.** The first bound is Cauchy's remainder. For the second, pair the points on either side of the
 //! node. Replace the integral by the sum on one axis at a time: Fejér's weights are positive, and sum to 1.
 
+use super::local::Span;
 use crate::kernel::{Points, UnitKernel, least};
 use crate::number::{Ball, BallMatrix, Matrix};
 use crate::rules::Refusal;
@@ -17,9 +18,9 @@ const MOST_ORDER: usize = 32;
 /// The most nodes of a grid.
 const MOST_NODES: usize = 1 << 15;
 
-/// The nodes of a panel that give the least error with at most `nodes` on the axis, and that error.
-fn best_order(kernel: &dyn UnitKernel, axis: usize, nodes: usize) -> (usize, Ball) {
-    let width = |order: usize| Ball::new(nodes / order, kernel.amplitude().bits()).recip();
+/// The nodes of a panel that give the least error with at most `nodes` on a side, and that error.
+fn best_order(kernel: &dyn UnitKernel, axis: usize, side: &Ball, nodes: usize) -> (usize, Ball) {
+    let width = |order: usize| side / (nodes / order) as f64;
     let cauchy = |order: usize| {
         (width(order) / 4.0).powi(order as i64) * 2.0 / Ball::new(order + 1, 64).gamma()
             * kernel.derivative(axis, order as u32)
@@ -32,7 +33,7 @@ fn best_order(kernel: &dyn UnitKernel, axis: usize, nodes: usize) -> (usize, Bal
 
 /// Bounds the error that at most so many nodes leave on one axis.
 pub(crate) fn quadrature_error(kernel: &dyn UnitKernel, axis: usize, nodes: usize) -> Ball {
-    best_order(kernel, axis, nodes).1
+    best_order(kernel, axis, &Ball::new(1, kernel.amplitude().bits()), nodes).1
 }
 
 /// Encloses the nodes on [0, 1], each with its weight.
@@ -59,26 +60,44 @@ pub(super) struct Quadrature {
 }
 
 impl Quadrature {
-    /// The grid with at most so many nodes on each axis.
-    pub fn new(kernel: &dyn UnitKernel, counts: &[usize]) -> Result<Quadrature, Refusal> {
+    /// The grid with at most so many nodes on each side. If it `is_short`, its weights sum to at most 1.
+    pub fn new(
+        kernel: &dyn UnitKernel,
+        spans: &[Span],
+        counts: &[usize],
+        is_short: bool,
+    ) -> Result<Quadrature, Refusal> {
         let total = counts.iter().try_fold(1, |total: usize, &count| total.checked_mul(count));
         let is_within = total.is_some_and(|total| (1..=MOST_NODES).contains(&total));
         require(is_within && counts.len() == kernel.dimension(), "nodes within the limit")?;
         let bits = kernel.amplitude().bits();
         let (mut grid, mut error) = (vec![(Vec::new(), Ball::new(1, bits))], Ball::new(0, bits));
-        for (axis, &count) in counts.iter().enumerate() {
-            let (order, own) = best_order(kernel, axis, count);
-            let (line, fewer) = (fejer(order, count / order, bits), std::mem::take(&mut grid));
-            for (point, weight) in &fewer {
+        for (axis, (span, &count)) in spans.iter().zip(counts).enumerate() {
+            let line: Vec<(Ball, Ball)> = match span {
+                Span::Categories(all, _) => {
+                    let share = Ball::new(all.len(), bits).recip();
+                    all.iter().map(|&x| (Ball::new(x, bits), share.clone())).collect()
+                }
+                &Span::Numbers([start, end]) => {
+                    let side = Ball::new(end, bits) - start;
+                    let (order, own) = best_order(kernel, axis, &side, count);
+                    error = error + own;
+                    let line = fejer(order, count / order, bits).into_iter();
+                    line.map(|(z, share)| (z * &side + start, share)).collect()
+                }
+            };
+            for (point, weight) in &std::mem::take(&mut grid) {
                 let longer = |(z, share): &(Ball, Ball)| {
                     (point.iter().chain([z]).cloned().collect::<Vec<Ball>>(), weight * share)
                 };
                 grid.extend(line.iter().map(longer));
             }
-            error = error + own;
         }
         let (nodes, shares): (Vec<_>, Vec<_>) = grid.into_iter().unzip();
-        let weights = Matrix::from_fn(shares.len(), 1, kernel.bits(), |i, _| shares[i].middle());
+        let scale =
+            1.0 - Ball::new(u8::from(is_short), bits).times_power_of_two(4 - kernel.bits() as i32);
+        let weights =
+            Matrix::from_fn(shares.len(), 1, kernel.bits(), |i, _| (&shares[i] * &scale).middle());
         let rounding =
             |(i, share): (usize, &Ball)| (share - Ball::new(&weights.get(i, 0), bits)).abs();
         let error = shares.iter().enumerate().map(rounding).fold(error, |sum, lost| sum + lost);

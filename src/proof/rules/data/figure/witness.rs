@@ -43,6 +43,10 @@ pub enum FigureMethod {
     /// By the band on the integral, one axis at a time.
     #[allow(missing_docs, reason = "it is that of `ScatteredCover`")]
     Products { negligible: f64 },
+    /// By the bands at the corners of these cells, for the box of each patch of many rows.
+    Boxes(Vec<Partition>),
+    /// By the bands on a lattice, with about so many cells on each axis.
+    Lattice(Vec<usize>),
 }
 
 impl FigureBound {
