@@ -116,7 +116,8 @@ fn every_rule_refuses_premises_that_are_missing_or_about_another_problem() {
 
 #[test]
 fn only_the_rules_that_are_proved_for_a_trend_take_one() {
-    const PROVED: &str = "Inclusion Inversion Order Rate SharpRate Shortening Transfer Trivial TwoStages Undetermined";
+    const PROVED: &str = "FigureBound Inclusion Inversion Order Rate SharpRate Shortening Transfer Trivial \
+        TwoStages Undetermined";
     for step in examples()
         .into_iter()
         .filter(|step| step.problem.is_plain() && step.problem.mean().is_zero())

@@ -294,14 +294,14 @@ fn more_rows_on_tracks_or_around_a_hole_keep_the_error_small() {
         .map_with_location(|i, axis, x| if axis == 0 { x } else { ((i % 25) as f64 + 0.5) / 25.0 });
     let is_kept = |&i: &usize| (random[(i, 0)] - 0.4).hypot(random[(i, 1)] - 0.55) > 0.09;
     let holed = random.select_rows(&(0..32_000).filter(is_kept).collect::<Vec<_>>());
-    for all in [tracks, holed] {
+    for (all, most) in [(tracks, 1e-4), (holed, 1e-5)] {
         let [few, many] = [5100, all.nrows()].map(|rows| {
             let x = all.rows(0, rows).into_owned();
             let data = Data::new(&x, smooth(&x)).unwrap();
             let fits = Recipe::default().fit(&data, &["y"], &Budget::default()).unwrap();
             error(&fits[0].fit, smooth)
         });
-        assert!(many < 2.0 * few && many < 1e-4, "{few} and then {many}");
+        assert!(few.max(many) < most, "{few} and then {many}");
     }
 }
 
