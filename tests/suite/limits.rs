@@ -222,7 +222,7 @@ fn tables() -> Vec<Case> {
         fit("a number", "limit of 1.8e308", "x,y\n1,1\n2,1e999"),
         spec("a number", "±20000", "e2(\"t.csv\")").with("t.csv", "x1\n1e-99999999999"),
         fit("with no spec", "1e-100 and 1e100", "x,y\n1,1\n2,1e200\n3,5"),
-        model("samples of one dense network", "limit of 10000", 10_001, 53),
+        model("samples that a model file lists", "limit of 10000", 10_001, 53),
         model("bits of a solve", "limit of 4096", 1, 1 << 30),
         command("values in", "limit of 10000", "sweep --task robot --samples 1..99999999999"),
         command("runs of a sweep", "1000000 runs", "sweep --task robot --repeats 4000000000"),

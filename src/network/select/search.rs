@@ -4,6 +4,7 @@ use std::f64::consts::LN_2;
 
 use rayon::prelude::*;
 
+use super::NO_EVIDENCE;
 use super::guess::{Family, Guess, Season, alone, folded, reordered, stretched};
 use super::likelihood::Likelihood;
 use super::sample::{Block, Sample};
@@ -145,6 +146,13 @@ impl Stage<'_> {
             .zip(typical)
             .for_each(|(log, usual)| *log = log.min(usual + most));
         Some(self.polish_toward(Scored { guess, score: f64::INFINITY }, steps, found.score))
+    }
+
+    fn without_noise(&self, guess: &Guess) -> Scored {
+        self.score(Guess {
+            logs: [&[self.least_log_ridge()], &guess.logs[1..]].concat(),
+            ..guess.clone()
+        })
     }
 
     /// Good guesses of two parts, the longer first. There are none if they come nowhere near `single`.
@@ -383,15 +391,17 @@ pub(super) fn likeliest(sample: &Sample, limits: &Limits, budget: &Budget) -> Ch
             winner = best(close.vary(&winner, part, [&rougher, &[]]));
         }
     }
-    let structured = if budget.is_over() { Vec::new() } else { wide.structured(&winner.guess) };
+    // A descent leaves a ridge that no longer matters where it is.
+    let quiet = close.without_noise(&winner.guess);
+    let plain = if quiet.score < winner.score + NO_EVIDENCE { &quiet } else { &winner };
+    let structured = if budget.is_over() { Vec::new() } else { wide.structured(&plain.guess) };
+    let mut noiseless = quiet;
     if !structured.is_empty() {
         winner = best([winner, contest(finalists(structured))]);
         winner = best(close.deepened(&winner.guess, steps).into_iter().chain([winner]));
+        noiseless = close.without_noise(&winner.guess);
     }
 
-    let mut noiseless = winner.guess.clone();
-    noiseless.logs[0] = close.least_log_ridge();
-    let mut noiseless = close.score(noiseless);
     if noiseless.score < winner.score + 10.0 && noiseless.guess.logs[0] < winner.guess.logs[0] {
         noiseless = close.polish(noiseless, 10);
     }
