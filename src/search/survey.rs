@@ -180,11 +180,16 @@ fn stand_ins(
             Resolution::count_for(kernel, axis, log_error, most)
                 .max(resolution.count(axis) as usize + 3)
         };
-        let sizes: Vec<usize> = (0..kernel.dimension()).map(size).collect();
         let bits = (-2.0 * log_error / LN_2 + 24.0).min(f64::from(MOST_BITS)) as u32;
         // An entry costs about as much as a hundred products.
-        let entries = sizes.iter().map(|&size| size as f64).product::<f64>() * count as f64;
-        let work = entries * (count as f64 / 2.0 + 100.0) * wide_cost(bits);
-        (work <= 2.2e9 * budget.effort() && !budget.is_over()).then_some((sizes, bits))
+        let is_affordable = |places: f64| {
+            let work = places * count as f64 * (count as f64 / 2.0 + 100.0) * wide_cost(bits);
+            work <= 2.2e9 * budget.effort() && !budget.is_over()
+        };
+        // For a tiny region the grid over its box is so fine that even its sizes take long to find.
+        is_affordable((0..kernel.dimension()).map(|axis| resolution.count(axis)).product())
+            .then_some(())?;
+        let sizes: Vec<usize> = (0..kernel.dimension()).map(size).collect();
+        is_affordable(sizes.iter().map(|&size| size as f64).product()).then_some((sizes, bits))
     })
 }

@@ -224,6 +224,13 @@ fn a_region_that_is_a_box_agrees_with_that_box() {
 }
 
 #[test]
+fn a_tiny_region_is_answered() {
+    let spec = format!("{SQUARE};where x^2 + y^2 <= 1e-12;kernel matern(3/2, 0.5);radius 1;e2(5)");
+    let [lower, upper] = ends(spec.replace(';', "\n"))[0];
+    assert!(0.0 < lower && lower < upper && upper < 1e-5, "{lower} to {upper}");
+}
+
+#[test]
 fn a_known_function_is_measured_on_the_region_alone() {
     for (norm, size) in [("sup", 2f64.sqrt()), ("L2", (PI / 2.0).sqrt()), ("rms", 0.5f64.sqrt())] {
         let rest = "kernel gaussian(1);function f(x, y) = x + y;e1(f, 0);e1(f, 8)";
@@ -365,6 +372,7 @@ fn a_fault_in_a_region_is_named_in_place() {
         ("symbol a;where x <= a", 4, "`a` is not one of those"),
         ("where x <= z", 3, "unknown name `z`"),
         ("radius 1;where x <= e2(3)", 4, "but this is a query"),
+        ("where x < 0.5 and y < 0.5", 3, "for each inequality"),
         ("where x + y", 3, "the line ends too early"),
     ] {
         let run = run_spec(format!("{SQUARE};kernel gaussian(1);{lines}").replace(';', "\n"), &[]);

@@ -2,12 +2,12 @@
 
 use super::diagnostic::{Checked, Fault};
 use super::scope::Scope;
-use super::syntax::{Rule, parse, text_of};
+use super::syntax::{Rule, parse_or_help, text_of};
 use super::words::folded;
 use crate::expr::Expr;
 use crate::problem::{Constraint, Domain, ProblemError, quoted};
 
-const EXAMPLE: &str = "where x + y <= 1";
+const FORM: &str = "the form is as in `where x + y <= 1`, with one `where` for each inequality";
 
 /// Whether what follows the word `where` makes a statement of it. A spec may also use it as a name of its own.
 pub(super) fn is_statement(rest: &str) -> bool {
@@ -44,7 +44,7 @@ impl<'s> Scope<'s> {
                 .help("choose another name"));
         }
         let (mut sides, mut relations) = (Vec::new(), Vec::new());
-        for (index, part) in parse(Rule::where_line, code, EXAMPLE)?.enumerate() {
+        for (index, part) in parse_or_help(Rule::where_line, code, FORM)?.enumerate() {
             if index % 2 == 1 {
                 relations.push((part.as_rule(), part.as_str()));
                 continue;

@@ -85,7 +85,7 @@ pub enum ProblemError {
     #[error("the region is empty: this constraint leaves no point of the domain")]
     EmptyRegion,
     #[error(
-        "this constraint leaves no volume that could be found: the region is empty, flat, or thinner than 1e-8 of the box"
+        "this constraint leaves no volume in which the inequalities hold strictly: that part is empty, flat, or thinner than 1e-8 of the box"
     )]
     FlatRegion,
     #[error("a cost is a formula in `neurons` and `samples`, but this one has `{0}`")]
