@@ -30,7 +30,13 @@ class Reference:
         self.errors: dict[tuple[bytes, int, bool], Estimate] = {}
 
     def in_units(self, estimate: Estimate) -> Estimate:
-        return estimate.times(self.problem.radius * self.problem.norm_of_one)
+        problem = self.problem
+        found = estimate.times(problem.radius * problem.norm_of_one)
+        # The huge multiple that stands for a trend takes half of the 256 bits.
+        if found.low < 1e-14 * problem.endless < np.inf:
+            found = replace(found, low=0.0)
+        # The search for a maximum stalls just short of a region's corners.
+        return replace(found, high=found.high * 1.001) if problem.region else found
 
     def by_quadrature(
         self, value: Callable[[Operator], Estimate], samples: Samples | None = None

@@ -184,12 +184,20 @@ def leave_interrupts() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
+def stop(*_: object) -> None:
+    """Interrupts the run once. A second signal must not cut the report short."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def run_all(options: argparse.Namespace) -> tuple[list[Outcome | wider.Trial], bool]:
     """What was done, and whether that is all. Ctrl-C, SIGTERM and `--minutes` stop it."""
     finished: list[Outcome | wider.Trial] = []
     deadline, todo = monotonic() + 60 * options.minutes, jobs(options)
     with Pool(options.jobs, leave_interrupts) as pool, suppress(KeyboardInterrupt):
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signal.signal(signal.SIGINT, stop)
+        signal.signal(signal.SIGTERM, stop)
         for done in pool.imap_unordered(partial(work, options), todo):
             finished.append(done)
             if done.faults or options.verbose:

@@ -259,6 +259,7 @@ def add_noise(random: Random, spec: Spec, kind: str, level: float, count: int) -
 
 def near(random: Random, error: float) -> str:
     """An error to ask for, close enough to this one that a false bound would change a count."""
+    error = error if np.isfinite(error) else 0.1
     return decimal(error * random.uniform(0.95, 1.06), 3)
 
 
