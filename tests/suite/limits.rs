@@ -173,6 +173,7 @@ fn certificates() -> Vec<Case> {
     let mut long = vec![json!({"Order": {"quantity": quantity}}); 1100];
     long[0] = json!({"Trivial": {"quantity": quantity, "side": "upper"}});
     let wide = json!({"Alternation": {"line": [null], "parameters": [0, 1], "bits": 1 << 30}});
+    let large = json!({"Comparison": {"samples": 1000, "factors": [], "decay": 0.3, "terms": 1000, "cells": 36, "bits": 16384}});
     let digits = json!({"Oscillation": {"neurons": "1".repeat(300_000)}});
     let huge = |line| {
         command("a certificate or a model", "limit of 4095 MiB", line).with_huge("big", 5 << 30)
@@ -183,6 +184,7 @@ fn certificates() -> Vec<Case> {
         certificate("steps behind one step", "limit of 1000", long).exiting(1),
         certificate("an exact number", "limit of 262144", vec![digits]),
         certificate("bits of a step", "limit of 16384", vec![wide]).exiting(1),
+        certificate("the largest matrices", "limit of memory", vec![large]).exiting(1),
         command("`--bits`", "16384", "check proof.json --bits 16385"),
     ]
 }

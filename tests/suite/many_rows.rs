@@ -444,6 +444,10 @@ fn the_program_saves_checks_and_guards_a_model_of_patches() {
             && report["cross_validated_rmse"].as_f64().unwrap() < 1e-3
     );
     assert_eq!(folder.run_line("check model.json").code, 0);
+    let mut edited: serde_json::Value = serde_json::from_str(&text).unwrap();
+    edited["networks"][0]["patches"]["samples"]["value_errors"][0] = (-0.01).into();
+    let run = folder.write("edited.json", edited.to_string()).run_line("check edited.json");
+    assert!(run.code != 0 && run.stderr.contains("not negative"), "{run:?}");
 
     // Each row has the truth, the prediction, and the band.
     let covers = || {

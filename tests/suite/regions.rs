@@ -225,9 +225,18 @@ fn a_region_that_is_a_box_agrees_with_that_box() {
 
 #[test]
 fn a_tiny_region_is_answered() {
-    let spec = format!("{SQUARE};where x^2 + y^2 <= 1e-12;kernel matern(3/2, 0.5);radius 1;e2(5)");
-    let [lower, upper] = ends(spec.replace(';', "\n"))[0];
-    assert!(0.0 < lower && lower < upper && upper < 1e-5, "{lower} to {upper}");
+    let within = |square: f64| {
+        let spec = format!(
+            "{SQUARE};where x^2 + y^2 <= {square:e};kernel matern(3/2, 0.5);radius 1;e2(5)"
+        );
+        ends(spec.replace(';', "\n"))[0]
+    };
+    // The error falls as the radius to the power 3/2, so by 10^4.5 from one region to the other.
+    let ([lower, upper], tiny) = (within(1e-6), within(1e-12));
+    assert!(
+        upper < 2.0 * lower && (lower / 2.0..upper).contains(&(tiny[0] * 10f64.powf(4.5))),
+        "{tiny:?}"
+    );
 }
 
 #[test]

@@ -3,14 +3,10 @@
 use rug::Rational;
 
 use super::patches::Survey;
-use super::{Chosen, ModelFile, Part, Support};
+use super::{ModelFile, Part, Support};
 use crate::language::{SavedModel, SavedTarget};
 use crate::number::BINARY64;
 use crate::problem::{Design, Measured, Problem};
-
-fn is_noise_chosen(chosen: &Chosen) -> bool {
-    [Part::Noise, Part::Rows].iter().any(|part| chosen.contains(part))
-}
 
 impl Survey {
     /// One target's rows, given the names of the inputs and of all targets.
@@ -18,7 +14,7 @@ impl Survey {
         Some(Measured {
             points: Design::new(self.prior.problem.domain(), Vec::new()).ok()?,
             values: Vec::new(),
-            is_noise_chosen: is_noise_chosen(&self.chosen),
+            is_noise_chosen: !self.chosen.is_empty(),
             bits: BINARY64,
             weights: Vec::new(),
             ridges: vec![Rational::new()],
@@ -36,7 +32,7 @@ impl Support {
             points: Design::new(problem.domain(), rows().flat_map(|i| points.row(i)).collect())
                 .ok()?,
             values: rows().map(|i| values.get(i, target)).collect(),
-            is_noise_chosen: is_noise_chosen(chosen),
+            is_noise_chosen: [Part::Noise, Part::Rows].iter().any(|part| chosen.contains(part)),
             bits: weights.bits(),
             weights: rows().map(|i| weights.get(target, i).to_rational()).collect::<Option<_>>()?,
             ridges: ridges.iter().map(|&ridge| Rational::from_f64(ridge)).collect::<Option<_>>()?,

@@ -40,7 +40,8 @@ pub struct Measured {
     pub(crate) points: Design,
     #[serde(with = "as_written")]
     pub(crate) values: Vec<Rational>,
-    /// Whether the noise's level, or which rows are kept, was chosen from the values.
+    /// Whether the noise's level, or which rows are kept, was chosen from the values. Of many rows, whether
+    /// anything was, since the patches depend on the whole spec.
     pub(crate) is_noise_chosen: bool,
     /// The precision of the bands.
     pub(crate) bits: u32,
@@ -145,15 +146,23 @@ impl Figure {
     pub(crate) fn assumptions(&self) -> Vec<String> {
         let mut all = self.problem.assumptions();
         if matches!(self.problem.noise(), Noise::Gaussian(_)) {
-            let chosen = match self.readings.is_noise_chosen {
-                true => ", where the deviation is an estimate from the same readings",
-                false => "",
+            let (target, Measured { is_noise_chosen, patches, .. }) =
+                (self.spelt_target(), &*self.readings);
+            let [event, caveat] = match patches {
+                None => [
+                    "within the Euclidean norm that Gaussian noise of its deviation exceeds less than once in a \
+                     million times",
+                    ", where the deviation is an estimate from the same readings",
+                ],
+                Some(_) => [
+                    "independent and Gaussian, and not one of the draws, fewer than one in a million, for which \
+                     these bounds fail",
+                    ", where that chance is an estimate, since the spec was chosen from the same readings",
+                ],
             };
-            let part = if self.readings.patches.is_some() { " on each patch" } else { "" };
             all.push(format!(
-                "the noise of {}{part} is within the Euclidean norm that Gaussian noise of its deviation \
-                 exceeds less than once in a million times{chosen}",
-                self.spelt_target()
+                "the noise of {target} is {event}{}",
+                if *is_noise_chosen { caveat } else { "" }
             ));
         }
         all

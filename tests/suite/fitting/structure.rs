@@ -163,14 +163,16 @@ fn a_saved_spec_proves_a_probability_only_for_fresh_readings() {
 }
 
 #[test]
-fn questions_refuse_what_they_have_no_proof_for() {
+fn an_average_is_bracketed_under_a_trend_and_a_logarithm() {
     let row = |i: usize| format!("{i},{}", 2.0 + (i as f64 / 5.0).sin());
     let folder = split("x,y", 12, (0..13).map(row));
     folder.write("ask.rbf", "model \"model.json\"\naverage(y)\n");
-    for (line, feature) in [("trend linear", "a trend"), ("transform log", "a logarithm")] {
-        folder.write("spec.rbf", format!("kernel matern(3/2, 4)\nradius 50\n{line}\n"));
+    let truth = 2.0 + 5.0 * (1.0 - 2.2f64.cos()) / 11.0;
+    for line in ["trend linear", "transform log"] {
+        folder.write("spec.rbf", format!("kernel matern(3/2, 4)\nradius 5\n{line}\n"));
         fit(&folder, "--spec spec.rbf");
-        let run = folder.run(&["ask.rbf"]);
-        assert!(run.code != 0 && run.stderr.contains(feature), "{}{}", run.stdout, run.stderr);
+        let answer = &folder.run(&["ask.rbf", "--json"]).json()["results"][0];
+        let [lower, upper] = ["lower", "upper"].map(|side| end(answer, side));
+        assert!(lower <= truth && truth <= upper && upper - lower < 1.0, "{answer}");
     }
 }

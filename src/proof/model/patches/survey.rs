@@ -62,6 +62,8 @@ impl Survey {
             || repeats.len() == count && repeats.iter().all(|&n| n >= 1.0))
         {
             return Err(Refusal("at least one reading at each point"));
+        } else if !errors.iter().chain([slack]).all(|&error| error >= 0.0) {
+            return Err(Refusal("bounds on the rows' rounding that are not negative"));
         }
         Ok(Survey {
             prior: Prior::new(problem, *slack)?,
