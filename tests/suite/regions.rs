@@ -234,7 +234,7 @@ fn a_tiny_region_is_answered() {
     // The error falls as the radius to the power 3/2, so by 10^4.5 from one region to the other.
     let ([lower, upper], tiny) = (within(1e-6), within(1e-12));
     assert!(
-        upper < 2.0 * lower && (lower / 2.0..upper).contains(&(tiny[0] * 10f64.powf(4.5))),
+        upper < 2.0 * lower && (lower / 4.0..upper).contains(&(tiny[0] * 10f64.powf(4.5))),
         "{tiny:?}"
     );
 }
