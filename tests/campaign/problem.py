@@ -87,7 +87,8 @@ def probes(dimension: int, count: int) -> Array:
         even = np.linspace(0, 1, round(count ** (1 / dimension)))
         return tensor_grid((even + np.sin(even * np.pi / 2) ** 2) / 2, dimension)
     scattered = np.random.default_rng(0).uniform(-0.25, 1.25, (count, dimension))
-    return np.vstack([tensor_grid([0.0, 1.0], dimension), scattered.clip(0, 1)])
+    corners, middle = tensor_grid([0.0, 1.0], dimension), np.full(dimension, 0.5)
+    return np.vstack([corners, middle, scattered.clip(0, 1)])
 
 
 @cache

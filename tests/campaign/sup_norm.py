@@ -39,7 +39,9 @@ def design_error(problem: Problem, samples: Samples, care: int) -> Estimate:
         checked = maximise(exact, problem.dimension, count * care, 2 * care, 5 * care)[
             1
         ]
-    return Estimate(checked, checked, is_wide=True)
+    # The solver's ridge leaves an error of its own, which the weights magnify.
+    is_resolved = checked**2 > 1e-60 * samples.gram.max(initial=0)
+    return Estimate(checked * is_resolved, checked, is_wide=True)
 
 
 def noisy_error(problem: Problem, samples: Samples, care: int) -> Estimate:

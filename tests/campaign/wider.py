@@ -136,7 +136,11 @@ def design(program: Path, random: Random) -> Trial:
     seen, upper = largest_error(gram, points, level**2), float(result["upper"])
     kind = "past 1,000 samples" if is_large else "4 to 20 inputs"
     trial = Trial(kind, f"# {line}\n{spec}", upper / seen if seen > RESOLVED else None)
-    if seen > max(upper, RESOLVED):
+    # Crowded points magnify the nugget. It is then what the climb sees, and a larger one shows that.
+    if (
+        seen > max(upper, RESOLVED)
+        and largest_error(gram, points, level**2 + 1e-13) < 1.01 * seen
+    ):
         trial.faults.append(f"violated: the error is at least {seen}, above {upper}")
     if noise in ("", " sd") and seen > RESOLVED and float(result["lower"]) > 1.1 * seen:
         trial.faults.append(f"violated: the lower end is above {seen}")
